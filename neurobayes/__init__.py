@@ -1,0 +1,42 @@
+"""Bayesian inference in spiking neurons, on Nengo and Loihi.
+
+Every model has an exact form and a spiking form, and one spiking network runs on every backend.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Public names load on first use, so that importing the package stays instant.
+_HOMES = {
+    "Density": "ssp.density",
+    "Filter": "ssp.filter",
+    "Optimizer": "ssp.optimizer",
+    "SDM": "sdm",
+    "SSPSpace": "ssp.space",
+    "build": "builder",
+    "compare": "comparison",
+    "load": "loading",
+    "simulator": "simulators",
+    "sweep": "comparison",
+    "BackendError": "errors",
+    "InputError": "errors",
+    "LimitError": "errors",
+    "NeurobayesError": "errors",
+}
+_SUBMODULES = ("datasets", "networks", "sdm", "ssp")
+
+__all__ = [*_HOMES, *_SUBMODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,29 @@
+"""Small published tables that ship with the package. `data/README.md` gives their credits."""
+
+from pathlib import Path
+
+import pandas as pd
+
+_FOLDER = Path(__file__).parent / "data"
+
+
+def penguins() -> pd.DataFrame:
+    """Four body measurements of 342 penguins (Palmer Station LTER, CC0)."""
+    columns = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
+    return pd.read_csv(_FOLDER / "penguins.csv", usecols=columns).dropna().reset_index(drop=True)
+
+
+def letters() -> pd.DataFrame:
+    """The font of Rumelhart & Siple (1974): one row of 14 strokes per letter."""
+    return pd.read_csv(_FOLDER / "rumelhart_siple_font.csv", index_col="letter")
+
+
+def letter_frequencies() -> pd.Series:
+    """Each letter's share of English text (Lewand, 2000). The shares sum to 1."""
+    percent = pd.read_csv(_FOLDER / "lewand_letter_frequencies.csv", index_col="letter")["percent"]
+    return (percent / percent.sum()).rename("frequency")
+
+
+def mammal_clusters() -> pd.DataFrame:
+    """Sanjana & Tenenbaum's 19 clusters of ten mammals: one row of memberships per cluster."""
+    return pd.read_csv(_FOLDER / "mammal_clusters.csv")
