@@ -1,0 +1,23 @@
+"""Regular grids of cell centres over a box."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def cell_axes(box: np.ndarray, shape: Sequence[int]) -> list[np.ndarray]:
+    """The cell centres along each column of `box`."""
+    return [
+        low + (high - low) * (np.arange(n) + 0.5) / n
+        for (low, high), n in zip(box, shape, strict=True)
+    ]
+
+
+def cell_centres(box: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """All cell centres, first column slowest, shape (cells, columns)."""
+    return np.stack(np.meshgrid(*cell_axes(box, shape), indexing="ij"), -1).reshape(-1, len(box))
+
+
+def widths(box: np.ndarray) -> np.ndarray:
+    """The extent of `box` along each column."""
+    return box[:, 1] - box[:, 0]

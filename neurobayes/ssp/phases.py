@@ -1,0 +1,76 @@
+"""The frequencies of an SSP: on a lattice, from a Sobol sequence, or at random.
+
+A frequency and its negative carry the same information, so only one of each pair is listed.
+"""
+
+import math
+
+import numpy as np
+
+PHASES = ("auto", "lattice", "sobol", "random")
+KERNELS = ("sinc", "gaussian")
+
+
+def ball_volume(n_columns: int) -> float:
+    """Volume of the unit ball."""
+    return math.pi ** (n_columns / 2) / math.gamma(n_columns / 2 + 1)
+
+
+def lattice_within(metric: np.ndarray, radius: float, limit: float = np.inf) -> np.ndarray | None:
+    """Integer vectors k with 0 < k @ metric @ k <= radius**2, shortest first.
+
+    Returns None, before it takes the memory, if there are more than `limit`.
+    """
+    # With metric = L.T @ L and L lower triangular, each coordinate's range follows from the earlier.
+    lower = np.linalg.cholesky(metric[::-1, ::-1]).T[::-1, ::-1]
+    points, used = np.zeros((1, 0), np.int64), np.zeros(1)
+    for axis, row in enumerate(lower):
+        centre = -(points @ row[:axis]) / row[axis]
+        reach = np.sqrt(np.maximum(radius**2 * (1 + 1e-9) - used, 0)) / row[axis]
+        first = np.where(points.any(axis=1), np.ceil(centre - reach), 0)
+        counts = np.maximum(np.floor(centre + reach) - first + 1, 0)
+        if counts.sum() > limit + 1:
+            return None
+        counts = counts.astype(np.int64)
+        parent = np.repeat(np.arange(len(points)), counts)
+        values = (first - np.cumsum(counts) + counts)[parent] + np.arange(len(parent))
+        used = used[parent] + (row[axis] * (values - centre[parent])) ** 2
+        points = np.column_stack([points[parent], values.astype(np.int64)])
+    return points[np.argsort(used.round(12), kind="stable")[1:]]
+
+
+def lattice_nearest(metric: np.ndarray, count: int) -> np.ndarray:
+    """The `count` shortest non-zero integer vectors under `metric`, shortest first."""
+    radius = np.sqrt(np.linalg.eigvalsh(metric)[0])
+    while True:
+        points = lattice_within(metric, radius)
+        if points is not None and len(points) >= count:
+            return points[:count]
+        radius *= 2 ** (1 / len(metric))
+
+
+def lengths(points: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    """Length of each row of `points` under `metric`."""
+    return np.sqrt(np.einsum("kd,kd->k", points @ metric, points))
+
+
+def drawn(phases: str, kernel: str, count: int, n_columns: int, seed: int) -> np.ndarray:
+    """Frequencies whose mean cosine tends to `kernel` with a length scale of 1, shape (K, D).
+
+    For the sinc kernel, random phases fill a cube, as in the papers. Sobol phases fill the ball
+    inside it, which wastes none on the corners.
+    """
+    rng = np.random.default_rng(seed)
+    if phases == "random":
+        shape = (count, n_columns)
+        return rng.normal(size=shape) if kernel == "gaussian" else rng.uniform(-np.pi, np.pi, shape)
+    from scipy.special import gammaincinv, ndtri
+    from scipy.stats import qmc
+
+    cube = qmc.Sobol(n_columns, seed=rng).random_base2((count - 1).bit_length())[:count]
+    directions = ndtri(cube.clip(1e-9, 1 - 1e-9))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    shares = (rng.permutation(count) + 0.5) / count
+    if kernel == "gaussian":
+        return directions * np.sqrt(2 * gammaincinv(n_columns / 2, shares))[:, None]
+    return directions * np.pi * shares[:, None] ** (1 / n_columns)

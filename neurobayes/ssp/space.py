@@ -1,0 +1,265 @@
+"""Spatial semantic pointers: points as unit vectors, and the algebra on those vectors."""
+
+import math
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurobayes.errors import InputError, LimitError
+from neurobayes.ssp import grids
+from neurobayes.ssp import phases as phase_sets
+from neurobayes.storage import Saveable, State
+from neurobayes.validation import as_bounds, as_count, as_rows, as_weights, check_choice
+
+MAX_DIMENSIONS = 2**20 + 1
+MAX_COLUMNS = 32
+MAX_GRID_POINTS = 2**24
+BLOCK = 2**20  # numbers in a temporary array: 8 MB
+LATTICE_GAP = 2  # length scales between the box and its next copy, so that the edges differ
+DEFAULT_LENGTH_SCALES = 10  # across the box, when neither a length scale nor a size is given
+DEFAULT_DRAWN = 512  # frequencies, where no lattice sets their number
+MAX_AUTO_LATTICE = 8192  # frequencies; past it "auto" takes Sobol phases
+
+
+class SSPSpace(Saveable):
+    """An encoding of points as spatial semantic pointers, φ(x) = IFFT(exp(iFx)).
+
+    Every SSP has unit norm, binding two of them adds their points, and the dot product of two is
+    a kernel of the distance between their points.
+
+    Parameters
+    ----------
+    bounds : array_like, shape (columns, 2)
+        The box of points to tell apart.
+    length_scale : float or array_like, optional
+        The kernel's width along each column, h in sinc(x / h) or exp(-x² / 2h²). By default the
+        finest that `dimensions` allows, or else a tenth of the box.
+    dimensions : int, optional
+        The length of each vector. By default as many as a lattice needs to cover the box.
+    phases : {"auto", "lattice", "sobol", "random"}
+        How frequencies are chosen. "auto" takes a lattice where one fits, and else Sobol phases.
+    kernel : {"sinc", "gaussian"}
+    seed : int
+
+    Attributes
+    ----------
+    frequencies : ndarray, shape (K, columns)
+        F, in radians per unit. `dimensions` is 2K + 1, or 2K + 2 with the last bin fixed at 1.
+    bounds : ndarray, shape (columns, 2)
+    length_scale : ndarray, shape (columns,)
+    dimensions : int
+
+    Examples
+    --------
+    >>> space = SSPSpace([(-5, 5)], length_scale=0.5)
+    >>> space.decode(space.bind(space.encode(1.0), space.encode(2.5))).round(6)
+    array([[3.5]])
+    """
+
+    def __init__(
+        self,
+        bounds: ArrayLike,
+        length_scale: ArrayLike | None = None,
+        dimensions: int | None = None,
+        phases: str = "auto",
+        kernel: str = "sinc",
+        seed: int = 0,
+    ) -> None:
+        self.bounds = as_bounds(bounds).copy()
+        as_count(len(self.bounds), "the number of columns", limit=MAX_COLUMNS)
+        check_phases(phases, kernel, seed)
+        if (phases, kernel) == ("lattice", "gaussian"):
+            raise InputError("a Gaussian kernel needs phases='sobol' or 'random', not a lattice")
+        count = None if dimensions is None else frequency_count(dimensions)
+        widths = grids.widths(self.bounds)
+        if length_scale is not None:
+            scales = as_length_scales(length_scale, len(widths))
+        elif count is None:
+            scales = widths / DEFAULT_LENGTH_SCALES
+        else:
+            scales = _finest_scales(widths, count)
+        frequencies = None
+        if phases in ("auto", "lattice") and kernel == "sinc":
+            frequencies = _lattice(widths, scales, count, required=phases == "lattice")
+        if frequencies is None:
+            unit = phase_sets.drawn(phases, kernel, count or DEFAULT_DRAWN, len(widths), seed)
+            frequencies = unit / scales
+        self.frequencies = frequencies
+        self.length_scale = scales
+        self.dimensions = int(dimensions or 2 * len(frequencies) + 1)
+
+    @classmethod
+    def from_frequencies(
+        cls,
+        frequencies: ArrayLike,
+        bounds: ArrayLike,
+        dimensions: int | None = None,
+        length_scale: ArrayLike | None = None,
+    ) -> Self:
+        """The space with the given `frequencies`, shape (K, columns), in radians per unit.
+
+        `length_scale` is only a description; by default it is the shortest half-wavelength.
+        """
+        space = cls.__new__(cls)
+        space.bounds = as_bounds(bounds).copy()
+        space.frequencies = as_rows(frequencies, "frequencies", len(space.bounds)).copy()
+        count = as_count(len(space.frequencies), "the number of frequencies")
+        if dimensions is not None and frequency_count(dimensions) != count:
+            raise InputError(
+                f"{count} frequencies need {2 * count + 1} or {2 * count + 2} dimensions, "
+                f"not {dimensions}"
+            )
+        space.dimensions = int(dimensions or 2 * count + 1)
+        if length_scale is None:
+            length_scale = space.half_wavelengths()
+        space.length_scale = as_length_scales(length_scale, len(space.bounds))
+        return space
+
+    def __repr__(self) -> str:
+        return (
+            f"SSPSpace(bounds={self.bounds.tolist()}, "
+            f"length_scale={self.length_scale.tolist()}, dimensions={self.dimensions})"
+        )
+
+    def half_wavelengths(self) -> np.ndarray:
+        """The shortest half-wavelength along each column, at most the width of the box."""
+        highest = np.abs(self.frequencies).max(axis=0)
+        return np.pi / np.maximum(highest, np.pi / grids.widths(self.bounds))
+
+    def encode(self, points: ArrayLike) -> np.ndarray:
+        """The SSP of each row of `points`, shape (rows, dimensions)."""
+        rows = as_rows(points, "points", len(self.bounds))
+        vectors = np.empty((len(rows), self.dimensions))
+        step = max(1, BLOCK // 16 // self.dimensions)
+        for start in range(0, len(rows), step):
+            angles = rows[start : start + step] @ self.frequencies.T
+            vectors[start : start + step] = self.from_spectrum(np.exp(1j * angles))
+        return vectors
+
+    def from_spectrum(self, spectrum: np.ndarray, constant: float = 1.0) -> np.ndarray:
+        """The vectors with one complex number per frequency, and `constant` in the fixed bins."""
+        bins = np.full((*spectrum.shape[:-1], self.dimensions // 2 + 1), constant, complex)
+        bins[..., 1 : len(self.frequencies) + 1] = spectrum
+        return np.fft.irfft(bins, n=self.dimensions)
+
+    def to_spectrum(self, vectors: ArrayLike) -> np.ndarray:
+        """The complex number that `vectors` hold at each frequency, shape (..., K)."""
+        return self._bins(vectors, "vectors")[..., 1 : len(self.frequencies) + 1]
+
+    def decode(self, vectors: ArrayLike) -> np.ndarray:
+        """The point in `bounds` whose SSP is most similar to each vector, shape (rows, columns)."""
+        from neurobayes.ssp.decoding import most_similar
+
+        spectra = np.atleast_2d(self.to_spectrum(vectors))
+        return most_similar(self.frequencies, self.bounds, self.length_scale, spectra)
+
+    def bind(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
+        """Circular convolution: bind(φ(x), φ(y)) is φ(x + y)."""
+        first, second = self._pair(a, b)
+        return np.fft.irfft(np.fft.rfft(first) * np.fft.rfft(second), n=self.dimensions)
+
+    def unbind(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
+        """Bind `a` with the inverse of `b`: unbind(φ(x), φ(y)) is φ(x - y)."""
+        first, second = self._pair(a, b)
+        return np.fft.irfft(np.fft.rfft(first) * np.fft.rfft(second).conj(), n=self.dimensions)
+
+    def power(self, vectors: ArrayLike, exponent: float) -> np.ndarray:
+        """Fractional binding: each vector bound with itself `exponent` times.
+
+        power(φ(x), t) is φ(tx) for any whole t, and for any t if x is within a length scale of 0.
+        Further out a vector no longer shows how many turns its phases have made.
+        """
+        amount = as_rows(exponent, "exponent", 1)
+        bins = self._bins(vectors, "vectors")
+        if amount.size != 1 or (amount.item() < 0 and not bins.all()):
+            raise InputError(
+                "exponent must be one number, and not negative for a vector with no inverse"
+            )
+        return np.fft.irfft(bins ** amount.item(), n=self.dimensions)
+
+    def bundle(self, vectors: ArrayLike, weights: ArrayLike | None = None) -> np.ndarray:
+        """The weighted mean of the rows of `vectors`, shape (dimensions,)."""
+        rows = as_rows(vectors, "vectors", self.dimensions)
+        shares = np.ones(len(rows)) if weights is None else as_weights(weights, len(rows))
+        if not shares.any():
+            raise InputError("a bundle needs at least one vector with a weight above zero")
+        return shares @ rows / shares.sum()
+
+    def similarity(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
+        """The dot product of each vector in `a` with each vector in `b`."""
+        return self._vectors(a, "a") @ self._vectors(b, "b").T
+
+    def _vectors(self, vectors: ArrayLike, name: str) -> np.ndarray:
+        rows = as_rows(vectors, name, self.dimensions)
+        return rows[0] if np.ndim(vectors) == 1 else rows
+
+    def _bins(self, vectors: ArrayLike, name: str) -> np.ndarray:
+        return np.fft.rfft(self._vectors(vectors, name))
+
+    def _pair(self, a: ArrayLike, b: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        first, second = self._vectors(a, "a"), self._vectors(b, "b")
+        if first.size != second.size and self.dimensions not in (first.size, second.size):
+            raise InputError(f"a has {len(first)} rows and b has {len(second)}: they must match")
+        return first, second
+
+    def _state(self) -> State:
+        return dict(vars(self))
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls.from_frequencies(
+            state["frequencies"], state["bounds"], state["dimensions"], state["length_scale"]
+        )
+
+
+def check_phases(phases: str, kernel: str, seed: int) -> None:
+    """Refuse settings that name no way to choose frequencies."""
+    check_choice(phases, "phases", phase_sets.PHASES)
+    check_choice(kernel, "kernel", phase_sets.KERNELS)
+    as_count(seed, "seed", minimum=0)
+
+
+def frequency_count(dimensions: int) -> int:
+    """The number of frequencies in a vector of length `dimensions`."""
+    return (as_count(dimensions, "dimensions", minimum=3, limit=MAX_DIMENSIONS) - 1) // 2
+
+
+def as_length_scales(length_scale: ArrayLike, n_columns: int) -> np.ndarray:
+    """One positive length scale per column."""
+    scales = as_rows(length_scale, "length_scale").ravel()
+    if len(scales) not in (1, n_columns) or (scales <= 0).any():
+        raise InputError(
+            f"length_scale must be one positive number, or one per column ({n_columns}), "
+            f"not {length_scale!r}"
+        )
+    return np.resize(scales, n_columns)
+
+
+def _finest_scales(widths: np.ndarray, count: int) -> np.ndarray:
+    """The length scales at which a lattice of `count` frequencies just covers the box."""
+    reach = np.linalg.norm(phase_sets.lattice_nearest(np.eye(len(widths)), count)[-1])
+    return widths / max(2 * float(reach) + 1 - LATTICE_GAP, 1)
+
+
+def _lattice(
+    widths: np.ndarray, scales: np.ndarray, count: int | None, required: bool
+) -> np.ndarray | None:
+    """Lattice frequencies up to π / `scales` that do not repeat within `widths`, if they fit."""
+    # A lattice with period P reaches index P / 2h. Its last ring stands for half a step more.
+    periods = widths / scales + LATTICE_GAP
+    metric = np.diag((2 / periods) ** 2)
+    inner = 1 - 1 / periods.max()
+    limit = count or (MAX_DIMENSIONS // 2 if required else MAX_AUTO_LATTICE)
+    needed = phase_sets.lattice_within(metric, inner * (1 - 1e-6), limit)
+    if needed is None and required:
+        size = math.ceil(phase_sets.ball_volume(len(widths)) * np.prod(periods / 2))
+        raise (InputError if count else LimitError)(
+            f"a lattice over these bounds needs about {size:,} dimensions, and at most "
+            f"{2 * limit + 1:,} would fit: widen length_scale, or use phases='sobol'"
+        )
+    if needed is None:
+        return None
+    indices = phase_sets.lattice_nearest(metric, count or max(len(needed), len(widths)))
+    stretch = max(phase_sets.lengths(indices[-1:], metric)[0] + 1 - inner, 1)
+    return 2 * np.pi * indices / (periods * stretch * scales)
