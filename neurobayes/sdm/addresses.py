@@ -10,11 +10,13 @@ from neurobayes.validation import as_count
 
 _SERIAL_BITS = 62  # the widest integers that NumPy draws without replacement
 _BATCH_BITS = 2**22  # noise is drawn this many bits at a time
+_NOISE_GROWTH = 1.4  # each round of copies is this much noisier, until they are uniform
 
 
-def generator(seed: int | None) -> np.random.Generator:
-    """The random numbers that `seed` fixes; fresh ones for None."""
-    return np.random.default_rng(None if seed is None else as_count(seed, "seed", minimum=0))
+def generator(seed: int | None, *stream: int) -> np.random.Generator:
+    """The random numbers that `seed` fixes, independent for each `stream`; fresh ones for None."""
+    entropy = None if seed is None else as_count(seed, "seed", minimum=0)
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=stream))
 
 
 def uniform_words(n_bits: int, n_locations: int, rng: np.random.Generator) -> np.ndarray:
@@ -71,12 +73,15 @@ def addresses_near(samples: ArrayLike, n_locations: int, seed: int | None = 0) -
     centres = pack(bits)
     firsts, places = distinct(centres)
     words = centres[firsts[np.lexsort((rng.random(len(firsts)), -np.bincount(places)))]]
-    flip_chance = min(1 / n_bits, 0.5)
+    flip_chance = 1 / n_bits
     while len(words) < n_locations:
-        copies = centres[rng.integers(len(centres), size=n_locations)]
-        for batch in np.array_split(copies, 1 + n_locations * n_bits // _BATCH_BITS):
-            batch ^= pack(rng.random((len(batch), n_bits), np.float32) < flip_chance)
+        if flip_chance < 0.5:
+            copies = centres[rng.integers(len(centres), size=n_locations)]
+            for batch in np.array_split(copies, 1 + n_locations * n_bits // _BATCH_BITS):
+                batch ^= pack(rng.random((len(batch), n_bits), np.float32) < flip_chance)
+        else:
+            copies = uniform_words(n_bits, n_locations, rng)
         pool = np.concatenate([words, copies])
         words = pool[np.sort(distinct(pool)[0])]
-        flip_chance = min(1.25 * flip_chance, 0.5)
+        flip_chance *= _NOISE_GROWTH
     return unpack(words[:n_locations], n_bits)

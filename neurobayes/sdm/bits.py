@@ -75,7 +75,9 @@ def unpack(words: np.ndarray, n_bits: int) -> np.ndarray:
 
 def distinct(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The index of each distinct packed row's first copy, and each row's place among those."""
-    keys = words.view(f"V{words.itemsize * words.shape[1]}")[:, 0]
+    # Integers sort several times faster than strings of bytes.
+    n_bytes = words.itemsize * words.shape[1]
+    keys = words.view(f"u{n_bytes}" if n_bytes <= 8 else f"V{n_bytes}")[:, 0]
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 

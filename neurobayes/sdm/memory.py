@@ -176,10 +176,12 @@ class SDM(Saveable):
             f(h). By default, the hypotheses as given.
         weights : (rows,) array, optional
         seed : int, optional
-            Fixes `rng`. Give each batch of a long run its own.
+            Fixes `rng`, which still differs from one batch to the next.
         """
         stored = as_rows(hypotheses, "hypotheses") if contents is None else contents
-        drawn = simulate(np.array(hypotheses), generator(seed))
+        # Its own stream: neither the caller's draws with this seed, nor an earlier batch's.
+        rng = generator(seed, *self.masses.sum().as_integer_ratio())
+        drawn = simulate(np.array(hypotheses), rng)
         return self.write(as_bits(drawn, "simulate's result", self.n_bits), stored, weights)
 
     def read(self, queries: ArrayLike, likelihood: Likelihood = None) -> np.ndarray:

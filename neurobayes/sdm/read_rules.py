@@ -27,7 +27,7 @@ def select(
     With `relative`, each query's weights may carry a common factor that keeps them in range.
     """
     if callable(likelihood):
-        return _by_function(addresses, queries, likelihood)
+        return _by_function(addresses, queries, likelihood, relative)
     if likelihood is not None:
         check_choice(likelihood, "likelihood, if not a function,", READ_RULES)
     if likelihood == "weak":
@@ -58,6 +58,7 @@ def _by_function(
     addresses: PackedAddresses,
     queries: np.ndarray,
     likelihood: Callable[[np.ndarray, np.ndarray], ArrayLike],
+    relative: bool,
 ) -> Iterator[Hits]:
     hypotheses = addresses.bits()
     hypotheses.flags.writeable = False
@@ -70,4 +71,5 @@ def _by_function(
                 f"likelihood must return one weight per address, but for query {row}: {error}"
             ) from None
         locations = np.flatnonzero(weights)
-        yield Hits(np.full(len(locations), row), locations, weights[locations])
+        unit = weights.max() if relative else 1.0
+        yield Hits(np.full(len(locations), row), locations, weights[locations] / unit)

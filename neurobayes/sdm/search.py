@@ -18,6 +18,9 @@ _TILE_PAIRS = 1 << 22  # query-location pairs: about a millisecond of work
 _TILE_QUERIES = 128  # their words stay in the first-level cache beside one block
 _TILE_WORDS = 1 << 22  # address words, so that threads can share one query of a large memory
 
+# Numba's type hints do not know that callers leave out an intrinsic's first argument.
+_intrinsic: Any = intrinsic
+
 
 class Hits(NamedTuple):
     """Some entries of the (queries, locations) selection matrix. The others are 0."""
@@ -104,12 +107,12 @@ def _scan(
     return rows, locations, np.ones(n_hits)
 
 
-@intrinsic
+@_intrinsic
 def _count_ones(typing_context: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
-@intrinsic
+@_intrinsic
 def _within(typing_context: Any, block: Any, query: Any, heeded: Any, radius: Any) -> Any:
     """A mask whose bit j says that popcount((block[:, j] ^ query) & heeded) <= radius.
 
