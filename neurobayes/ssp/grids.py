@@ -21,3 +21,14 @@ def cell_centres(box: np.ndarray, shape: Sequence[int]) -> np.ndarray:
 def widths(box: np.ndarray) -> np.ndarray:
     """The extent of `box` along each column."""
     return box[:, 1] - box[:, 0]
+
+
+def to_cube(points: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """`points` in coordinates that make `box` the unit cube."""
+    with np.errstate(over="ignore"):
+        return ((points - box[:, 0]) / widths(box)).clip(-1e300, 1e300)
+
+
+def in_cube(points: np.ndarray) -> np.ndarray:
+    """Whether each point lies in the unit cube."""
+    return ((points >= 0) & (points <= 1)).all(axis=1)

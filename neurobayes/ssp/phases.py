@@ -51,7 +51,7 @@ def lattice_nearest(metric: np.ndarray, count: int) -> np.ndarray:
 
 def lengths(points: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """Length of each row of `points` under `metric`."""
-    return np.sqrt(np.einsum("kd,kd->k", points @ metric, points))
+    return np.sqrt(np.maximum(np.einsum("kd,kd->k", points @ metric, points), 0))
 
 
 def drawn(phases: str, kernel: str, count: int, n_columns: int, seed: int) -> np.ndarray:
@@ -74,3 +74,27 @@ def drawn(phases: str, kernel: str, count: int, n_columns: int, seed: int) -> np
     if kernel == "gaussian":
         return directions * np.sqrt(2 * gammaincinv(n_columns / 2, shares))[:, None]
     return directions * np.pi * shares[:, None] ** (1 / n_columns)
+
+
+def kernel_peak(phases: str, kernel: str, n_columns: int) -> float:
+    """The height of the kernel of `drawn` frequencies when it integrates to 1."""
+    if kernel == "gaussian":
+        return (2 * math.pi) ** (-n_columns / 2)
+    return 1.0 if phases == "random" else ball_volume(n_columns) / 2**n_columns
+
+
+def cell_volume(frequencies: np.ndarray) -> float:
+    """The volume of frequency space that each frequency near the origin stands for.
+
+    It is exact on an axis-aligned lattice, and a count within the innermost ellipse otherwise.
+    """
+    count, n_columns = frequencies.shape
+    sizes = np.abs(frequencies)
+    steps = np.where(sizes > 1e-12 * sizes.max(axis=0), sizes, np.inf).min(axis=0)
+    if np.isfinite(steps).all() and np.allclose(sizes / steps, np.round(sizes / steps), rtol=0):
+        return float(steps.prod())
+    moments = frequencies.T @ frequencies / count + 1e-9 * np.eye(n_columns)
+    inner = count // 4 + 1
+    radius = np.sort(lengths(frequencies, np.linalg.inv(moments)))[inner - 1]
+    volume = ball_volume(n_columns) * radius**n_columns * np.sqrt(np.linalg.det(moments))
+    return float(volume / (2 * inner))

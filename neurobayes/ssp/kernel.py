@@ -1,0 +1,60 @@
+"""The smoothing kernel, as a taper on frequencies: a family from the Gaussian to the sinc."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neurobayes.ssp import phases
+
+GAUSSIAN = math.log(2)  # the sharpness at which the taper is a Gaussian
+SINC = 1e4  # the sharpness at which it is a step
+FAINTEST = 0.03  # taper below which a frequency adds too little to be carried
+GAUSSIAN_WIDTH = math.sqrt(2 * GAUSSIAN) / math.pi  # its standard deviation, in `scales`
+
+
+def taper(radii: np.ndarray, sharpness: float) -> np.ndarray:
+    """1 at radius 0 and ½ at radius 1.
+
+    This is the Wiener filter for normal data, whose sharpness would be log(n + 1).
+    """
+    # 1 / (1 + expm1(s r²) / expm1(s)), written so that nothing overflows.
+    growth = np.exp(np.minimum(sharpness * (radii**2 - 1), 50))
+    return 1 / (1 + growth * np.expm1(-sharpness * radii**2) / np.expm1(-sharpness))
+
+
+def reach(sharpness: float, faintest: float = FAINTEST) -> float:
+    """The radius at which the taper falls to `faintest`."""
+    odds = 1 / faintest - 1
+    return math.sqrt(1 + math.log(odds - (odds - 1) * math.exp(-sharpness)) / sharpness)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A taper over an ellipse of frequencies."""
+
+    scales: np.ndarray  # per column, the half-wavelength at which the taper is ½
+    correlation: np.ndarray
+    sharpness: float
+
+    @classmethod
+    def from_matrix(cls, matrix: np.ndarray, units: np.ndarray, sharpness: float) -> "Kernel":
+        """The kernel with the squared scales `matrix`, in multiples of `units`."""
+        scales = np.sqrt(np.diag(matrix))
+        return cls(scales * units, matrix / np.outer(scales, scales), sharpness)
+
+    def metric(self, periods: np.ndarray) -> np.ndarray:
+        """The matrix that gives the squared radius of a frequency in cycles per `periods`."""
+        steps = 2 * self.scales / periods
+        return self.correlation * np.outer(steps, steps)
+
+    def widened(self, factor: float) -> "Kernel":
+        return replace(self, scales=self.scales * factor)
+
+
+def lattice_up_to(metric: np.ndarray, radius: float, limit: int) -> tuple[np.ndarray, bool]:
+    """At most `limit` lattice points within `radius`, and whether that is all of them."""
+    indices = phases.lattice_within(metric, radius, limit)
+    if indices is None:
+        return phases.lattice_nearest(metric, limit), False
+    return indices, True
