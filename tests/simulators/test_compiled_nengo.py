@@ -147,6 +147,37 @@ def test_a_bad_node_value_stops_the_run_and_keeps_the_data(value, cause):
         assert sim.data[probe].tolist() == [[1.0]] * 3
 
 
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("simulator", [nengo.Simulator, CompiledSimulator])
+def test_a_diverging_loop_raises(simulator):
+    with nengo.Network() as net:
+        state = nengo.Node(size_in=2)
+        nengo.Connection(nengo.Node([1, 1]), state)
+        nengo.Connection(state, state, transform=[[1e9, -1e8], [1e8, 1e9]])
+    with pytest.raises(FloatingPointError):
+        run(simulator, net, 100)
+
+
+def test_a_node_sees_the_simulator_as_it_stands():
+    seen = []
+    with nengo.Network() as net:
+        probe = nengo.Probe(nengo.Node(1))
+        look = lambda t: seen.append((sim.n_steps, sim.time, len(sim.data[probe])))  # noqa: E731
+        nengo.Node(look, size_out=0)
+    with CompiledSimulator(net, progress_bar=False) as sim:
+        sim.run_steps(2)
+        sim.run_steps(3)
+    assert seen == [(k, k * sim.dt, k) for k in range(5)]
+
+
+def test_single_precision_runs_in_stock_code(monkeypatch):
+    monkeypatch.setitem(nengo.rc["precision"], "bits", "32")
+    net = learning_channel()
+    ours = run(CompiledSimulator, net, 30)
+    assert_same_data(net, ours, run(nengo.Simulator, net, 30, optimize=False))
+    assert ours.spike_counts(net.ensembles[0]).any()
+
+
 def test_a_foreign_ensemble_has_no_counts():
     sim = run(CompiledSimulator, learning_channel(), 1)
     with pytest.raises(InputError, match="not an ensemble"):

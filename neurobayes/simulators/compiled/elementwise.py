@@ -30,7 +30,7 @@ def fill(frame: Any) -> bool:
 def scale(frame: Any) -> bool:
     factor, source, target, keep = frame[0]
     for i in range(target.size):
-        target[i] = target[i] + factor * source[i] if keep else factor * source[i]
+        target[i] = (target[i] if keep else 0.0) + factor * source[i]
     return False
 
 
@@ -38,7 +38,7 @@ def scale(frame: Any) -> bool:
 def multiply(frame: Any) -> bool:
     factors, source, target, keep = frame[0]
     for i in range(target.size):
-        target[i] = target[i] + factors[i] * source[i] if keep else factors[i] * source[i]
+        target[i] = (target[i] if keep else 0.0) + factors[i] * source[i]
     return False
 
 
@@ -46,8 +46,7 @@ def multiply(frame: Any) -> bool:
 def gather(frame: Any) -> bool:
     factors, source, picks, target, keep = frame[0]
     for i in range(target.size):
-        value = factors[i] * source[np.uint64(picks[i])]
-        target[i] = target[i] + value if keep else value
+        target[i] = (target[i] if keep else 0.0) + factors[i] * source[np.uint64(picks[i])]
     return False
 
 
@@ -55,7 +54,7 @@ def gather(frame: Any) -> bool:
 def move(frame: Any) -> bool:
     source, origins, target, places, keep = frame[0]
     for i in range(places.size):
-        target[places[i]] = target[places[i]] + source[origins[i]] if keep else source[origins[i]]
+        target[places[i]] = (target[places[i]] if keep else 0.0) + source[origins[i]]
     return False
 
 
@@ -82,6 +81,15 @@ def any_not_finite(frame: Any) -> bool:
     found = False
     for i in range(values.size):
         found |= not np.isfinite(values[i])
+    return found
+
+
+@kernel(VECTOR)
+def any_nan(frame: Any) -> bool:
+    (values,) = frame[0]
+    found = False
+    for i in range(values.size):
+        found |= np.isnan(values[i])
     return found
 
 

@@ -23,7 +23,7 @@ def differences(values: np.ndarray, held: np.ndarray, found: np.ndarray) -> int:
         for i in range(64):
             mask |= np.int64(ours[i] != theirs[i]) << i  # type: ignore[assignment]
         while mask:
-            found[count] = start + trailing_zeros(mask)
+            found[count] = start + trailing_zeros(mask)  # type: ignore[call-arg]
             count += 1
             mask &= mask - 1
     for i in range(whole, values.size):

@@ -9,6 +9,7 @@ import struct
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import groupby
 from time import perf_counter
 from typing import Any
 
@@ -117,7 +118,7 @@ def _advance(code: np.ndarray) -> int:
     while code[1] < code[2]:
         for index in range(code[0], (code.size - 3) // 2):
             address = code[3 + 2 * index]
-            if address == 0 or _call(address, code[4 + 2 * index]):
+            if address == 0 or _call(address, code[4 + 2 * index]):  # type: ignore[call-arg]
                 code[0] = index + 1
                 return index
         code[0] = 0
@@ -125,11 +126,25 @@ def _advance(code: np.ndarray) -> int:
     return -1
 
 
+def _joined(instructions: list[Instruction]) -> Instruction:
+    """Return neighbouring Python instructions as one, to leave the compiled loop just once."""
+    functions: list[Any] = [each.python for each in instructions]
+
+    def call_all() -> None:
+        for function in functions:
+            function()
+
+    return instructions[0] if len(functions) == 1 else Instruction(python=call_all)
+
+
 class Program:
     """The instructions of one time step, ready to be run many times."""
 
     def __init__(self, instructions: Iterable[Instruction]) -> None:
-        self.instructions = list(instructions)
+        self.instructions: list[Instruction] = []
+        for compiled, group in groupby(instructions, key=lambda each: each.address != 0):
+            neighbours = list(group)
+            self.instructions += neighbours if compiled else [_joined(neighbours)]
         words = [0, 0, 0]
         for each in self.instructions:
             words += [each.address, 0 if each.frame is None else each.frame.ctypes.data]

@@ -47,6 +47,7 @@ class Recorder:
         period: float = 1,
     ) -> None:
         self._source, self._sink, self._step, self._period = source, sink, step, period
+        self._handed = 0
         self.instruction = self._bind_new_buffer()
 
     def flush(self) -> None:
@@ -60,13 +61,13 @@ class Recorder:
         source = self._source
         rows = min(BUFFER_ROWS, BUFFER_BYTES // source.nbytes + 1)
         self._buffer = np.empty((rows, *source.shape), dtype=source.dtype)
-        self._filled, self._handed = np.zeros(1, dtype=np.int64), 0
+        self._filled = np.zeros(1, dtype=np.int64)
         raw = [array.reshape(-1).view(np.uint8) for array in (source, self._buffer)]
         return _record(*raw, self._filled, self._step, self._period, python=self._renew)
 
     def _renew(self) -> None:
         self.flush()
-        fresh = self._bind_new_buffer()
+        self._handed, fresh = 0, self._bind_new_buffer()
         assert self.instruction.frame is not None
         self.instruction.frame[:] = fresh.frame
         self.instruction.arguments = fresh.arguments

@@ -6,6 +6,7 @@ from typing import Any
 import nengo
 import numpy as np
 from nengo.exceptions import SimulatorClosed
+from nengo.simulator import SimulationData
 from nengo.utils.progress import Progress, ProgressTracker
 
 from neurobayes.simulators.compiled.neurons import COMPILED_TYPES
@@ -16,12 +17,20 @@ from neurobayes.simulators.compiled.translation import Translation
 MERGE_ABOVE = 8
 
 
+def _stock_ensembles(network: nengo.Network | None) -> int:
+    """Count the ensembles whose neurons have no kernel."""
+    free = (*COMPILED_TYPES, nengo.Direct) if nengo.rc.float_dtype == np.float64 else ()
+    return sum(type(each.neuron_type) not in free for each in getattr(network, "all_ensembles", []))
+
+
 class CompiledSimulator(nengo.Simulator):
     """A `nengo.Simulator` that steps in event-driven kernels, and agrees with it to rounding.
 
     It takes the same arguments and runs any model: what has no kernel runs through Nengo's own
     code. `optimize` is a permission. Operators are merged only when that speeds up stepping.
     """
+
+    _program: Program | None = None
 
     def __init__(
         self,
@@ -32,9 +41,8 @@ class CompiledSimulator(nengo.Simulator):
         progress_bar: Any = True,
         optimize: bool = True,
     ) -> None:
-        ensembles = getattr(network, "all_ensembles", [])
-        n_stock = sum(type(each.neuron_type) not in COMPILED_TYPES for each in ensembles)
-        super().__init__(network, dt, seed, model, progress_bar, optimize and n_stock > MERGE_ABOVE)
+        merge = optimize and _stock_ensembles(network) > MERGE_ABOVE
+        super().__init__(network, dt, seed, model, progress_bar, merge)
         self.optimize = optimize
 
     def __getstate__(self) -> dict[str, Any]:
@@ -45,17 +53,41 @@ class CompiledSimulator(nengo.Simulator):
         for signal, counts in state["spike_counts"].items():
             self._spike_counts.by_signal[signal][:] = counts
 
+    # A Node's function may read these three in the middle of a run.
+
+    @property
+    def n_steps(self) -> int:
+        """The number of finished steps."""
+        return self._n_steps + self._unreported_steps()
+
+    @property
+    def time(self) -> float:
+        """The time of the last finished step, in seconds."""
+        return self.n_steps * self.dt if self._unreported_steps() else self._time
+
+    @property
+    def data(self) -> SimulationData:
+        """What the builder made and the probes have recorded, by Nengo object."""
+        if self._unreported_steps():
+            self._flush()
+        return self._data
+
+    @data.setter
+    def data(self, value: SimulationData) -> None:
+        self._data = value
+
     def reset(self, seed: int | None = None) -> None:
         """Reset the simulator's state and its spike counts. `seed` is as in Nengo."""
         super().reset(seed)
         translation = Translation(self)
-        self._program: Program | None = Program(translation.instructions)
+        self._program, self._reported = Program(translation.instructions), 0
+        self._checks = Program(translation.checks)
         self._recorders, self._spike_counts = translation.recorders, translation.spike_counts
 
     def close(self) -> None:
         """Free the simulator's state. Probed data and spike counts stay available."""
         super().close()
-        self._program, self._recorders = None, []
+        self._program, self._checks, self._recorders = None, Program([]), []
 
     def run_steps(self, steps: int, progress_bar: Any = None) -> None:
         """Simulate `steps` steps. `progress_bar` is as in Nengo."""
@@ -72,12 +104,20 @@ class CompiledSimulator(nengo.Simulator):
         return self._spike_counts.of(ensemble)
 
     def _run(self, steps: int, on_progress: Callable[[int], object] | None = None) -> None:
-        if self._program is None:
+        if (program := self._program) is None:
             raise SimulatorClosed("Simulator cannot run because it is closed.")
         try:
             with np.errstate(invalid="raise", divide="ignore"):  # Nengo's rule for Python code
-                self._program.run(steps, on_progress)
+                program.run(steps, on_progress)
         finally:
-            for recorder in self._recorders:
-                recorder.flush()
+            self._flush()
             self._probe_step_time()
+            self._reported = program.steps_done
+        self._checks.run(1)
+
+    def _unreported_steps(self) -> int:
+        return 0 if self._program is None else self._program.steps_done - self._reported
+
+    def _flush(self) -> None:
+        for recorder in self._recorders:
+            recorder.flush()

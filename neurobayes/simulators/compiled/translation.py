@@ -43,6 +43,14 @@ class Translation:
         What to run in place of those operators.
     exact_for : iterable of operators
         Everything that can affect these rounds exactly as the stock code does.
+
+    Attributes
+    ----------
+    instructions : list of Instruction
+    checks : list of Instruction
+        To be run after many steps. They raise if a synapse holds NaN, as Nengo does at once.
+    recorders : list of Recorder
+    spike_counts : SpikeCounts
     """
 
     def __init__(
@@ -56,6 +64,7 @@ class Translation:
         self.exact = self.flow.upstream(exact_for)
         self.spike_counts = SpikeCounts(self.model)
         self.recorders: list[Recorder] = []
+        self.checks: Instructions = []
         self._stock = dict(zip(sim.step_order, sim._steps, strict=True))
         self._live_rows: dict[Signal, np.ndarray] = {}
         self._needless: set[ops.Operator | None] = set()
@@ -148,8 +157,11 @@ class Translation:
         if type(step) is LinearFilter.NoX:
             return [elementwise.scale(step.d, self._vector(op.input), output, False)]
         if type(step) in (LinearFilter.OneX, LinearFilter.OneXScalar):
-            source = self._vector(op.input)
-            return [elementwise.lowpass(source, flat(step.X), output, step.a, step.b)]
+            lowpass = elementwise.lowpass(
+                self._vector(op.input), flat(step.X), output, step.a, step.b
+            )
+            self.checks.append(elementwise.any_nan(output, python=partial(_refuse_nan, op)))
+            return [lowpass]
         return None
 
     def _neurons(self, op: SimNeurons) -> Instructions | None:
@@ -192,6 +204,10 @@ class Translation:
                 data[probe].append(source.copy())
 
         return Instruction(python=record)
+
+
+def _refuse_nan(op: SimProcess) -> None:
+    raise FloatingPointError(f"invalid value encountered in {op.output.name}")
 
 
 def _positions(signal: Signal, picks: Any) -> np.ndarray:

@@ -79,11 +79,14 @@ def _update_currents(frame: Any) -> bool:
 def _update_voltages(frame: Any) -> bool:
     drive, voltage, decay, low, high, threshold, pause, waiting, spikes, counts = frame[0]
     for i in range(drive.size):
-        v = min(max(np.int32(_decay(voltage[i], decay[i]) + drive[i]), low[i]), high[i])
-        v = np.int32(0) if waiting[i] > 0 else v
+        v = np.int32(_decay(voltage[i], decay[i]) + drive[i])
+        voltage[i] = min(max(v, low[i]), high[i])
+    for i in range(drive.size):  # apart, because a loop over ten arrays is not vectorised
+        v, wait, full_wait = voltage[i], waiting[i], pause[i]
+        v = np.int32(0) if wait > 0 else v
         fired = v > threshold[i]
         voltage[i] = np.int32(0) if fired else v
-        waiting[i] = max(np.int32((pause[i] if fired else waiting[i]) - 1), np.int32(0))
+        waiting[i] = max(np.int32((full_wait if fired else wait) - 1), np.int32(0))
         spikes[i] = fired
         counts[i] += fired
     return False

@@ -47,7 +47,8 @@ def can_compile(model: Model) -> bool:
 class CompiledEmulator(EmulatorInterface):
     """An emulator that gives the stock one's spikes bit for bit, for a model that `can_compile`.
 
-    It runs by itself, or lends `instructions` to a program that includes the host.
+    It runs by itself, or lends `instructions` to a program that includes the host. That program
+    takes the place of `chip2host`.
     """
 
     def __init__(self, model: Model, seed: int | None = None) -> None:
@@ -56,8 +57,7 @@ class CompiledEmulator(EmulatorInterface):
             super().__init__(model, seed)
         self.wiring = Wiring(self.block_info, self.inputs)
         self._recorders: dict[LoihiProbe, Recorder] = {}
-        self._recorded: dict[LoihiProbe, list[np.ndarray]] = {}
-        self._widths: dict[LoihiProbe, list[int]] = {}
+        self._recorded: dict[LoihiProbe, tuple[list[np.ndarray], np.ndarray]] = {}
 
     @property
     def t(self) -> int:
@@ -107,14 +107,12 @@ class CompiledEmulator(EmulatorInterface):
 
     def collect_probe_output(self, probe: LoihiProbe) -> np.ndarray:
         """Return what a probe has recorded since the last call, weighted and filtered."""
-        self._unpack(probe)
-        return super().collect_probe_output(probe)
-
-    def chip2host(self, probes_receivers: dict) -> None:
-        """Send what the probes have recorded to their receivers on the host."""
-        for probe in probes_receivers:
-            self._unpack(probe)
-        super().chip2host(probes_receivers)
+        batches, edges = self._recorded[probe]
+        self._recorders[probe].flush()
+        rows = np.concatenate(batches)
+        del batches[1:]
+        blocks = np.split(rows.view(bool) if probe.key == "spiked" else rows, edges, axis=1)
+        return self.probes.probe_filter(probe, probe.weight_outputs(blocks))
 
     def close(self) -> None:
         """Free all state but the probes'."""
@@ -135,18 +133,7 @@ class CompiledEmulator(EmulatorInterface):
         parts = self.compartments(probe)
         compartments = np.concatenate(parts)
         row = np.zeros(len(compartments), dtype=np.uint8 if probe.key == "spiked" else np.int32)
-        self._widths[probe], self._recorded[probe] = [len(part) for part in parts], []
-        self._recorders[probe] = Recorder(row, self._recorded[probe].append, self.clock)
+        batches = [np.empty((0, len(row)), dtype=row.dtype)]  # gives no steps the right shape
+        self._recorded[probe] = batches, np.cumsum([len(part) for part in parts])[:-1]
+        self._recorders[probe] = Recorder(row, batches.append, self.clock)
         return self.pick(probe, compartments, row), self._recorders[probe].instruction
-
-    def _unpack(self, probe: LoihiProbe) -> None:
-        """Move a probe's recording to where the stock code looks for it."""
-        if probe in self._recorders:
-            self._recorders[probe].flush()
-        if batches := self._recorded.get(probe):
-            rows = np.concatenate(batches)
-            batches.clear()
-            rows = rows.view(bool) if probe.key == "spiked" else rows
-            blocks = np.split(rows, np.cumsum(self._widths[probe])[:-1], axis=1)
-            for outputs, block in zip(self.probes.outputs[probe], blocks, strict=True):
-                outputs.extend(block)

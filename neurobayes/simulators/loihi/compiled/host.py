@@ -65,7 +65,8 @@ class JointStep:
 
     Attributes
     ----------
-    instructions : list of Instruction
+    instructions, checks : list of Instruction
+        As in `Translation`.
     recorders : list of Recorder
         Those of the probes on the host.
     spike_counts : list of SpikeCounts
@@ -99,6 +100,7 @@ class JointStep:
         parts = {name: Translation(sim, self._replacements, senders) for name, sim in hosts.items()}
         before, after = (parts[n].instructions if n in parts else [] for n in ("host_pre", "host"))
         self.instructions = before + on_chip + after if model.split.precompute else after + on_chip
+        self.checks = [each for part in parts.values() for each in part.checks]
         self.recorders = [each for part in parts.values() for each in part.recorders]
         self.spike_counts = [part.spike_counts for part in parts.values()]
 

@@ -46,7 +46,7 @@ class CompiledLoihiSimulator(nengo_loihi.Simulator):
             chip = CompiledEmulator(self.model, self.sims["emulator"].seed)
             self.sims["emulator"] = self._runner.emulator = chip
             step = JointStep(self.model, self._hosts, chip)
-            self._program = Program(step.instructions)
+            self._program, self._checks = Program(step.instructions), Program(step.checks)
             self._recorders, self._host_counts = step.recorders, step.spike_counts
         chip = self.sims["emulator"]
         counts = chip.compartment.spike_count
@@ -55,7 +55,7 @@ class CompiledLoihiSimulator(nengo_loihi.Simulator):
     def close(self) -> None:
         """Free the simulator's state. Probed data and spike counts stay available."""
         super().close()
-        self._program, self._recorders = None, []
+        self._program, self._checks, self._recorders = None, Program([]), []
 
     def run_steps(self, steps: int) -> None:
         """Simulate `steps` steps."""
@@ -76,6 +76,7 @@ class CompiledLoihiSimulator(nengo_loihi.Simulator):
         self.timers.stop("run")
         self._n_steps += steps
         self._probe()
+        self._checks.run(1)
 
     def block_spike_counts(self) -> dict[LoihiBlock, np.ndarray]:
         """Return the spikes so far of each compartment, for every block of `model.blocks`."""

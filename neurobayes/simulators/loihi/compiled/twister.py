@@ -9,7 +9,7 @@ A stream is an array of the generator's 624 words, followed by the position amon
 
 import numpy as np
 
-from neurobayes.simulators.compiled.program import helper
+from neurobayes.simulators.compiled.program import INT, helper
 
 WORDS = 624
 LAG = 397
@@ -50,7 +50,7 @@ def _take(stream: np.ndarray, most: int) -> tuple[int, int]:
     """Use up the next words, at least one and at most `most`; return their start and number."""
     if stream[WORDS] == WORDS:
         _renew(stream)
-    start = np.int64(stream[WORDS])
+    start = INT(stream[WORDS])
     taken = min(WORDS - start, most)
     stream[WORDS] = start + taken
     return start, taken
