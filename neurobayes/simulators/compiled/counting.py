@@ -7,7 +7,15 @@ import numpy as np
 from nengo.builder.signal import Signal
 
 from neurobayes.errors import InputError
-from neurobayes.simulators.compiled.program import FLOAT, INT, INT64S, VECTOR, Instruction, kernel
+from neurobayes.simulators.compiled.program import (
+    FLOAT,
+    INT,
+    INT64S,
+    VECTOR,
+    Instruction,
+    aligned,
+    kernel,
+)
 
 
 @kernel(VECTOR, INT64S, FLOAT)
@@ -39,7 +47,7 @@ class SpikeCounts:
     def counters(self, output: Signal) -> np.ndarray:
         """Return the live counters for an output signal."""
         if output.base not in self.by_signal:
-            self.by_signal[output.base] = np.zeros(output.base.size, dtype=np.int64)
+            self.by_signal[output.base] = aligned(np.zeros(output.base.size, dtype=np.int64))
         return self.by_signal[output.base][output.elemoffset : output.elemoffset + output.size]
 
     def of(self, ensemble: nengo.Ensemble) -> np.ndarray:

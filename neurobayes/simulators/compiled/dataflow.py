@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from nengo.builder.neurons import SimNeurons
-from nengo.builder.operator import Operator, Reset
+from nengo.builder.operator import Copy, DotInc, Operator, Reset
 from nengo.builder.signal import Signal
 
 
@@ -31,13 +32,25 @@ class Dataflow:
             for op in writers
         )
 
+    def adds_nothing(self, op: Operator) -> bool:
+        """Say whether an operator multiplies by a signal that is always zero."""
+        if type(op) is not DotInc:
+            return False
+        writers = self.writers[op.X.base]
+        return len(writers) == 1 and _zeroes(writers[0])
+
     def reset_before(self, op: Operator) -> Operator | None:
         """Return the operator that zeroes a whole signal for `op` to be the first to add to it."""
-        if len(op.incs) != 1 or op.incs[0].is_view:
-            return None
-        first, *later = self.writers[op.incs[0]]
-        zeroes = type(first) is Reset and first.value == 0 and not first.dst.is_view
-        return first if zeroes and later[0] is op else None
+        start = self._start(op)
+        return start if _zeroes(start) else None
+
+    def bias_before(self, op: Operator) -> Operator | None:
+        """Return the operator that copies constants to a signal for `op` to be the first to add."""
+        start: Any = self._start(op)
+        whole = type(start) is Copy and start.src_slice is None and start.dst_slice is None
+        return (
+            start if whole and start.src.readonly and start.src.shape == start.dst.shape else None
+        )
 
     def upstream(self, operators: Iterable[Operator]) -> set[Operator]:
         """Return these operators and all that can affect them, in this step or a later one."""
@@ -49,3 +62,14 @@ class Dataflow:
                 found |= new
                 pending += new
         return found
+
+    def _start(self, op: Operator) -> Operator | None:
+        """Return the operator that sets the whole signal to which `op` is the first to add."""
+        if len(op.incs) != 1 or op.incs[0].is_view:
+            return None
+        first, *later = self.writers[op.incs[0]]
+        return first if first.sets == op.incs and later[0] is op else None
+
+
+def _zeroes(op: Any) -> bool:
+    return type(op) is Reset and op.value == 0 and not op.dst.is_view

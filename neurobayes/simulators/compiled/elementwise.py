@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from neurobayes.simulators.compiled.program import FLOAT, INT, INT64S, MATRIX, VECTOR, kernel
+from neurobayes.simulators.compiled.program import (
+    FLOAT,
+    INT,
+    INT32S,
+    INT64S,
+    MATRIX,
+    VECTOR,
+    kernel,
+)
 
 
 @kernel(INT64S, VECTOR, FLOAT)
@@ -42,11 +50,19 @@ def multiply(frame: Any) -> bool:
     return False
 
 
-@kernel(VECTOR, VECTOR, INT64S, VECTOR, INT)
+@kernel(VECTOR, VECTOR, VECTOR, VECTOR)
+def multiply_onto(frame: Any) -> bool:
+    start, factors, source, target = frame[0]
+    for i in range(target.size):
+        target[i] = start[i] + factors[i] * source[i]
+    return False
+
+
+@kernel(VECTOR, VECTOR, INT32S, VECTOR, INT)
 def gather(frame: Any) -> bool:
     factors, source, picks, target, keep = frame[0]
     for i in range(target.size):
-        target[i] = (target[i] if keep else 0.0) + factors[i] * source[np.uint64(picks[i])]
+        target[i] = (target[i] if keep else 0.0) + factors[i] * source[np.uint32(picks[i])]
     return False
 
 
@@ -58,11 +74,11 @@ def move(frame: Any) -> bool:
     return False
 
 
-@kernel(VECTOR, VECTOR, VECTOR, FLOAT, FLOAT)
+@kernel(VECTOR, VECTOR, FLOAT, FLOAT)
 def lowpass(frame: Any) -> bool:
-    source, state, target, decay, gain = frame[0]
+    source, target, decay, gain = frame[0]
     for i in range(target.size):
-        target[i] = state[i] = decay * state[i] + gain * source[i]
+        target[i] = decay * target[i] + gain * source[i]
     return False
 
 

@@ -20,16 +20,17 @@ COMPILED_TYPES = (nengo.LIF, nengo.SpikingRectifiedLinear)
 
 # Up to this dt / tau_rc the two series below are right to rounding, and unlike calls to the
 # maths library they run on many neurons at once.
-SERIES_LIMIT = 0.125
+SERIES_LIMIT = 0.1
 _EXPM1_TERMS = tuple(1 / math.factorial(k) for k in range(10, 0, -1))
-_ATANH_TERMS = tuple(1 / k for k in range(13, 0, -2))
+_ATANH_TERMS = tuple(1 / k for k in range(11, 0, -2))
 
 
 @helper(fastmath={"contract"})
 def _polynomial(terms: tuple, x: float) -> float:
-    total = 0.0
-    for k in range(len(terms)):
-        total = total * x + terms[k]
+    """Sum an even number of terms, highest first, in pairs to shorten the chain of operations."""
+    total, square = terms[0] * x + terms[1], x * x
+    for k in range(2, len(terms), 2):
+        total = total * square + (terms[k] * x + terms[k + 1])
     return total
 
 

@@ -14,12 +14,15 @@ from neurobayes.simulators.compiled.program import (
     MATRIX,
     VECTOR,
     Instruction,
+    aligned,
     helper,
     kernel,
 )
 
 # Below this share of nonzero weights, following indices beats streaming whole columns.
 SPARSE_BELOW = 0.15
+# With no more weights than this in a column, using them all beats looking for events.
+FEW_PER_COLUMN = 2
 # With fewer rows than this, a column is too short for vector instructions.
 FEW_ROWS = 4
 # Steps between sums made from scratch, which keep rounding errors from piling up.
@@ -94,6 +97,17 @@ def _by_rows(frame: Any) -> bool:
     return False
 
 
+@kernel(VECTOR, INT64S, INT32S, VECTOR, VECTOR, INT)
+def _by_sparse_rows(frame: Any) -> bool:
+    weights, starts, columns, x, y, keep = frame[0]
+    for i in range(y.size):
+        total = 0.0
+        for at in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            total += weights[at] * x[np.uint32(columns[at])]
+        y[i] = (y[i] if keep else 0.0) + total
+    return False
+
+
 @kernel(MATRIX, VECTOR, VECTOR, INT, VECTOR, INT32S)
 def _by_picked_entries(frame: Any) -> bool:
     weights, x, y, keep, zeros, found = frame[0]
@@ -137,15 +151,25 @@ def product(
         recompute = elementwise.changed(x, last, python=lambda: np.copyto(result, matrix.dot(x)))
         return [recompute, elementwise.scale(1, result, y, keep)]
 
+    if n_weights <= FEW_PER_COLUMN * len(x):
+        return [_by_sparse_rows(*_parts(sparse.csr_array(matrix)), x, y, keep)]
     if n_weights < SPARSE_BELOW * len(x) * len(y):
-        csc = sparse.csc_array(matrix, dtype=float)
-        stored = csc.data, csc.indptr.astype(np.int64), csc.indices.astype(np.int32)
+        stored = _parts(sparse.csc_array(matrix))
     else:
         columns = (matrix.toarray() if is_sparse else matrix).T
-        stored = columns.astype(float, order="C").ravel(), np.empty(0, int), np.empty(0, np.int32)
+        stored = (
+            aligned(columns.astype(float, copy=False)).ravel(),
+            np.empty(0, int),
+            np.empty(0, np.int32),
+        )
     stamps = np.full(len(x) + 1, -1)  # the last one counts the steps
     stamps[-1] = 0
-    state = np.zeros_like(y), np.zeros((3, len(x))), stamps, *np.zeros((2, len(x)), np.int32)
+    state = (
+        aligned(np.zeros_like(y)),
+        np.zeros((3, len(x))),
+        stamps,
+        *np.zeros((2, len(x)), np.int32),
+    )
     return [_by_events(*stored, x, y, keep, spikes, *state)]
 
 
@@ -158,13 +182,19 @@ def learned_product(
     return _by_picked_entries(matrix, x, y, keep, np.zeros_like(x), np.zeros(len(x), np.int32))
 
 
+def _parts(compressed: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a compressed sparse matrix's arrays, in the types that the kernels take."""
+    weights, starts, indices = compressed.data, compressed.indptr, compressed.indices
+    return weights.astype(float), starts.astype(np.int64), indices.astype(np.int32)
+
+
 def _picking(csr: Any, x: np.ndarray, y: np.ndarray, keep: bool) -> Instruction | None:
     """Return the product as one instruction with no sums, if no row has two weights."""
     per_row = np.diff(csr.indptr)
     if per_row.max() > 1:
         return None
-    factors, picks = np.zeros(len(y)), np.zeros(len(y), dtype=np.int64)
+    factors, picks = np.zeros(len(y)), np.zeros(len(y), dtype=np.int32)
     factors[per_row == 1], picks[per_row == 1] = csr.data, csr.indices
     if len(x) == len(y) and np.array_equal(csr.indices, np.flatnonzero(per_row)):
-        return elementwise.multiply(factors, x, y, keep)
+        return elementwise.multiply(aligned(factors), x, y, keep)
     return elementwise.gather(factors, x, picks, y, keep)

@@ -5,22 +5,34 @@ from typing import Any
 
 import nengo
 import numpy as np
+from nengo.builder.signal import SignalDict
 from nengo.exceptions import SimulatorClosed
 from nengo.simulator import SimulationData
 from nengo.utils.progress import Progress, ProgressTracker
 
 from neurobayes.simulators.compiled.neurons import COMPILED_TYPES
-from neurobayes.simulators.compiled.program import Program
+from neurobayes.simulators.compiled.program import Program, aligned
 from neurobayes.simulators.compiled.translation import Translation
 
 # With more ensembles than this in stock code, Nengo's merging of operators repays its cost.
 MERGE_ABOVE = 8
+ALIGN_FROM = 64  # entries; shorter vectors gain nothing
 
 
 def _stock_ensembles(network: nengo.Network | None) -> int:
     """Count the ensembles whose neurons have no kernel."""
     free = (*COMPILED_TYPES, nengo.Direct) if nengo.rc.float_dtype == np.float64 else ()
     return sum(type(each.neuron_type) not in free for each in getattr(network, "all_ensembles", []))
+
+
+def _align(signals: SignalDict) -> None:
+    """Move the longer vectors to aligned memory, before any step function refers to them."""
+    viewed = {signal.base for signal in signals if signal.is_view}
+    for signal, array in signals.items():
+        if signal.ndim == 1 and signal.size >= ALIGN_FROM and signal.base not in viewed:
+            moved = aligned(array)
+            moved.flags.writeable = array.flags.writeable
+            dict.__setitem__(signals, signal, moved)
 
 
 class CompiledSimulator(nengo.Simulator):
@@ -78,6 +90,8 @@ class CompiledSimulator(nengo.Simulator):
 
     def reset(self, seed: int | None = None) -> None:
         """Reset the simulator's state and its spike counts. `seed` is as in Nengo."""
+        if self._program is None and not self.closed:
+            _align(self.signals)
         super().reset(seed)
         translation = Translation(self)
         self._program, self._reported = Program(translation.instructions), 0

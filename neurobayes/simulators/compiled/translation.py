@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import filterfalse
 from typing import Any
 
 import nengo
@@ -60,7 +61,8 @@ class Translation:
         exact_for: Iterable[ops.Operator] = (),
     ) -> None:
         self.model, self.signals, self.dt = sim.model, sim.signals, sim.dt
-        self.flow = Dataflow(sim.step_order)
+        operators = list(filterfalse(Dataflow(sim.step_order).adds_nothing, sim.step_order))
+        self.flow = Dataflow(operators)
         self.exact = self.flow.upstream(exact_for)
         self.spike_counts = SpikeCounts(self.model)
         self.recorders: list[Recorder] = []
@@ -70,7 +72,7 @@ class Translation:
         self._needless: set[ops.Operator | None] = set()
 
         replacements = replacements or {}
-        steps = {op: replacements[op] if op in replacements else self._op(op) for op in self._stock}
+        steps = {op: replacements[op] if op in replacements else self._op(op) for op in operators}
         self.instructions = [each for op in steps if op not in self._needless for each in steps[op]]
         self.instructions += [self._probe(probe) for probe in self.model.probes]
 
@@ -123,6 +125,10 @@ class Translation:
     def _elementwise(self, op: ops.ElementwiseInc) -> Instructions | None:
         a, x, y = map(self._vector, (op.A, op.X, op.Y))
         if op.A.shape == op.X.shape == op.Y.shape:
+            if (bias := self.flow.bias_before(op)) is not None:
+                instruction = elementwise.multiply_onto(self._vector(bias.src), a, x, y)
+                self._needless.add(bias)
+                return [instruction]
             return self._add(op, lambda keep: elementwise.multiply(a, x, y, keep))
         if a.size == 1 and op.A.readonly and op.X.shape == op.Y.shape:
             return self._add(op, lambda keep: elementwise.scale(a[0], x, y, keep))
@@ -156,10 +162,9 @@ class Translation:
         step = stock.__closure__[stock.__code__.co_freevars.index("step_f")].cell_contents
         if type(step) is LinearFilter.NoX:
             return [elementwise.scale(step.d, self._vector(op.input), output, False)]
-        if type(step) in (LinearFilter.OneX, LinearFilter.OneXScalar):
-            lowpass = elementwise.lowpass(
-                self._vector(op.input), flat(step.X), output, step.a, step.b
-            )
+        # A first-order filter's output is its state, so the kernel keeps that alone.
+        if type(step) in (LinearFilter.OneX, LinearFilter.OneXScalar) and not step.X.any():
+            lowpass = elementwise.lowpass(self._vector(op.input), output, step.a, step.b)
             self.checks.append(elementwise.any_nan(output, python=partial(_refuse_nan, op)))
             return [lowpass]
         return None
