@@ -17,7 +17,7 @@ from scipy.stats import binom
 import neurobayes as nb
 from benchmarks.case import Case
 
-SIZES = [(256, 10**5, 1000), (1000, 10**6, 128)]  # bits, locations, rows in a batch
+SIZES = [(256, 10**5, 1000), (1000, 10**6, 64)]  # bits, locations, rows in a batch
 ACTIVE = 0.000368  # the share of locations in a ball: torch-hd's default, and Kanerva's
 PEER = "torch-hd"
 
@@ -69,10 +69,8 @@ def beside_peer(n_bits: int, n_locations: int, n_rows: int) -> Iterator[Case]:
         write_peer, read_peer = partial(other.write, same, same), partial(other.read, same)
         yield Case("SDM.write", size, partial(sdm.write, batch), PEER, write_peer)
         yield Case("SDM.read", size, partial(sdm.read, batch), PEER, read_peer)
-    # The peer has neither of these, so its plain read stands in as a lower bound.
-    size, read_peer = f"{shape}, {n_rows:,} at once", partial(other.read, tensor)
-    yield Case("SDM.posterior", size, partial(sdm.posterior, rows), f"{PEER} read", read_peer)
-    yield Case("SDM.recall", size, partial(sdm.recall, rows), f"{PEER} read", read_peer)
+    for method in (sdm.posterior, sdm.recall):  # the peer has neither
+        yield Case(f"SDM.{method.__name__}", f"{shape}, {n_rows:,} at once", partial(method, rows))
 
 
 def peak_megabytes(name: str, n_bits: int, n_locations: int, n_rows: int) -> float:
