@@ -87,6 +87,10 @@ def run(simulator, net, runs, **options):
     return sim
 
 
+def weights_of(sim):
+    return [w.tolist() for block in sim.model.blocks for s in block.synapses for w in s.weights]
+
+
 def run_both(net, runs, **options):
     """Check that both emulators give the same spikes, states and warnings; return the two."""
     ours = run(CompiledLoihiSimulator, net, runs, **options)
@@ -94,6 +98,7 @@ def run_both(net, runs, **options):
     assert stock.counts.any()
     assert np.array_equal(np.concatenate(list(ours.block_spike_counts().values())), stock.counts)
     assert ours.warnings == stock.warnings
+    assert weights_of(ours) == weights_of(stock)
     for probe in net.all_probes:
         tolerance = 1e-12 if isinstance(probe.obj, nengo.Node) else 0
         np.testing.assert_allclose(
@@ -118,13 +123,8 @@ def test_learning_gives_the_same_weights(rate, noisy):
     if noisy:
         with net:
             nengo.Connection(net.ensembles[0], nengo.Ensemble(10, 2))
-    sims = (*run_both(net, [200]), run(CompiledLoihiSimulator, net, []))
-    ours, stock, untrained = (
-        [s.weights for block in sim.model.blocks for s in block.synapses if s.learning]
-        for sim in sims
-    )
-    assert np.array_equal(ours, stock)
-    assert not np.array_equal(ours, untrained)
+    trained, _ = run_both(net, [200])
+    assert weights_of(trained) != weights_of(run(CompiledLoihiSimulator, net, []))
 
 
 def test_overflow_wraps_and_warns_alike():

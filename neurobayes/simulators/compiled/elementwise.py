@@ -70,7 +70,8 @@ def gather(frame: Any) -> bool:
 def move(frame: Any) -> bool:
     source, origins, target, places, keep = frame[0]
     for i in range(places.size):
-        target[places[i]] = (target[places[i]] if keep else 0.0) + source[origins[i]]
+        origin, place = np.uint64(origins[i]), np.uint64(places[i])
+        target[place] = (target[place] if keep else 0.0) + source[origin]
     return False
 
 

@@ -1,5 +1,6 @@
 """Matrix times vector, touching only the columns that this step's input calls for."""
 
+import platform
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ FEW_PER_COLUMN = 2
 FEW_ROWS = 4
 # Steps between sums made from scratch, which keep rounding errors from piling up.
 REFRESH_STEPS = 256
+# On other processors SciPy is built to fuse each multiplication with its addition.
+SCIPY_ROUNDS_PRODUCTS = platform.machine() in ("x86_64", "AMD64")
 
 
 @helper(fastmath={"contract"})
@@ -146,6 +149,8 @@ def product(
         picking = _picking(sparse.csr_array(matrix, dtype=float), x, y, keep)
         if picking is not None:
             return [picking]
+    if exact and is_sparse and matrix.format == "csr" and SCIPY_ROUNDS_PRODUCTS:
+        return [_by_sparse_rows(*_parts(matrix), x, y, keep)]
     if exact:
         last, result = np.zeros_like(x), np.zeros_like(y)
         recompute = elementwise.changed(x, last, python=lambda: np.copyto(result, matrix.dot(x)))

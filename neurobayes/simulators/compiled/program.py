@@ -36,7 +36,7 @@ helper: Any = partial(njit, forceinline=True, **_OPTIONS)
 
 
 def aligned(array: np.ndarray) -> np.ndarray:
-    """Return a copy that starts on a cache line, which makes vector loops up to 1.7 times faster."""
+    """Return a copy that starts on a cache line, where vector loops run fastest."""
     memory = np.empty(array.nbytes + CACHE_LINE, dtype=np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
     copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)

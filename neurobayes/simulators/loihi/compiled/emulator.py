@@ -53,8 +53,7 @@ class CompiledEmulator(EmulatorInterface):
 
     def __init__(self, model: Model, seed: int | None = None) -> None:
         self.clock = np.zeros(1, dtype=np.int64)
-        with np.errstate(invalid="ignore"):  # the stock state fills integer arrays with NaN
-            super().__init__(model, seed)
+        super().__init__(model, seed)
         self.wiring = Wiring(self.block_info, self.inputs)
         self._recorders: dict[LoihiProbe, Recorder] = {}
         self._recorded: dict[LoihiProbe, tuple[list[np.ndarray], np.ndarray]] = {}

@@ -8,9 +8,14 @@ import numpy as np
 from nengo.exceptions import SimulatorClosed
 from nengo_loihi.block import LoihiBlock
 from nengo_loihi.builder import Model
+from nengo_loihi.emulator import EmulatorInterface
+from nengo_loihi.hardware import HAS_NXSDK
 
 from neurobayes.errors import BackendError, InputError
+from neurobayes.simulators.compiled.counting import SpikeCounts
 from neurobayes.simulators.compiled.program import Program
+from neurobayes.simulators.compiled.recording import Recorder
+from neurobayes.simulators.loihi.compiled.discretizing import discretize
 from neurobayes.simulators.loihi.compiled.emulator import CompiledEmulator, can_compile
 from neurobayes.simulators.loihi.compiled.host import JointStep
 
@@ -34,23 +39,20 @@ class CompiledLoihiSimulator(nengo_loihi.Simulator):
         remove_passthrough: bool = True,
         hardware_options: dict[str, Any] | None = None,
     ) -> None:
-        options = precompute, target, progress_bar, remove_passthrough, hardware_options
-        with np.errstate(invalid="ignore"):  # the stock emulator fills integer arrays with NaN
-            super().__init__(network, dt, seed, model, *options)
+        emulated = target == "sim" or (target is None and not HAS_NXSDK)
+        # The stock builder is asked for floating point, which leaves the discretising to us.
+        options = "simreal" if emulated else target, progress_bar, remove_passthrough
+        super().__init__(network, dt, seed, model, precompute, *options, hardware_options)
         self._hosts = {name: self.sims[name] for name in ("host_pre", "host") if name in self.sims}
         self._program: Program | None = None
-        self._recorders, self._host_counts, self._block_counts = [], [], {}
-        if "emulator" not in self.sims:
-            return
-        if can_compile(self.model) and self.model.host.time.dtype == np.float64:
-            chip = CompiledEmulator(self.model, self.sims["emulator"].seed)
-            self.sims["emulator"] = self._runner.emulator = chip
-            step = JointStep(self.model, self._hosts, chip)
-            self._program, self._checks = Program(step.instructions), Program(step.checks)
-            self._recorders, self._host_counts = step.recorders, step.spike_counts
-        chip = self.sims["emulator"]
-        counts = chip.compartment.spike_count
-        self._block_counts = {block: counts[part] for block, part in chip.block_info.slices.items()}
+        self._recorders: list[Recorder] = []
+        self._host_counts: list[SpikeCounts] = []
+        self._block_counts: dict[LoihiBlock, np.ndarray] = {}
+        if emulated:
+            self._start_emulator()
+        if (chip := self.sims.get("emulator")) is not None:
+            counts, spans = chip.compartment.spike_count, chip.block_info.slices
+            self._block_counts = {block: counts[span] for block, span in spans.items()}
 
     def close(self) -> None:
         """Free the simulator's state. Probed data and spike counts stay available."""
@@ -93,6 +95,21 @@ class CompiledLoihiSimulator(nengo_loihi.Simulator):
         for block in self.model.objs[ensemble]["out"]:
             counts[list(self.model.block_comp_map[block])] = self._counts(block)
         return counts
+
+    def _start_emulator(self) -> None:
+        """Discretise the model, and put a new emulator in place of the floating-point one."""
+        self.closed = True  # until all is in place, as in the stock constructor
+        discretize(self.model)
+        compiles = can_compile(self.model) and self.model.host.time.dtype == np.float64
+        emulator = CompiledEmulator if compiles else EmulatorInterface
+        with np.errstate(invalid="ignore"):  # the stock state fills integer arrays with NaN
+            chip = emulator(self.model, self.sims["emulator"].seed)
+        self.sims["emulator"] = self._runner.emulator = chip
+        if compiles:
+            step = JointStep(self.model, self._hosts, chip)
+            self._program, self._checks = Program(step.instructions), Program(step.checks)
+            self._recorders, self._host_counts = step.recorders, step.spike_counts
+        self.target, self.closed = "sim", False
 
     def _counts(self, block: LoihiBlock) -> np.ndarray:
         if not self._block_counts:
