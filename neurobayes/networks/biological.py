@@ -1,0 +1,130 @@
+"""The kind of population that suits a brain: ordinary LIF neurons at plausible rates."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import nengo
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurobayes.errors import InputError
+from neurobayes.networks.kinds import Curve, NeuronKind
+from neurobayes.networks.population import DT, Population, enumerate_within
+from neurobayes.networks.signal import Signal
+from neurobayes.validation import as_positive
+
+MAX_RATE = 400.0  # Hz. The refractory period below makes it a ceiling, whatever the input.
+NEURON = nengo.LIF(tau_rc=0.02, tau_ref=1 / MAX_RATE, amplitude=DT)
+EDGE_RATES = (0.55, 0.8)  # of `max_rate`, at the edge of a value's range: room for overshoot
+FAST_TAU, SLOW_TAU = 0.01, 0.025  # seconds: for a plain relay, and ahead of a nonlinearity
+NEURONS_PER_LEVEL = 12
+NEURONS_PER_KNOT = 6
+RATE_NOISE = 0.02  # of the top rate: the error of a rate that decoders are made to tolerate
+SAMPLES = 2001
+QUOTIENT_RANGE = 300.0  # a quotient below its largest value by this factor reads as 0
+
+
+@dataclass(frozen=True)
+class Biological(NeuronKind):
+    """Leaky integrate-and-fire neurons with evenly spread tuning curves.
+
+    Parameters
+    ----------
+    max_rate : float
+        In Hz, at most 400. No neuron fires faster while its input is within range.
+    size : float
+        Scales the number of neurons in every population.
+    """
+
+    max_rate: float = MAX_RATE
+    size: float = 1.0
+
+    def __post_init__(self) -> None:
+        as_positive(self.size, "size")
+        if not 20 <= as_positive(self.max_rate, "max_rate") <= MAX_RATE:
+            raise InputError(f"max_rate must be from 20 to {MAX_RATE:g} Hz, not {self.max_rate}")
+
+    def relay(
+        self, x: Signal, span: ArrayLike, levels: ArrayLike, label: str, smooth: bool = False
+    ) -> Signal:
+        counts = NEURONS_PER_LEVEL * np.asarray(levels)
+        return self._represent(x / span, counts, "both", lambda v: v, FAST_TAU, label) * span
+
+    def rectify(self, x: Signal, span: ArrayLike, levels: int, label: str) -> Signal:
+        counts = NEURONS_PER_LEVEL * levels
+        return self._represent(x / span, counts, "positive", lambda v: v, SLOW_TAU, label) * span
+
+    def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:
+        at_zero = function(np.zeros(1))
+        counts = NEURONS_PER_KNOT * levels
+        rise = self._represent(
+            x / span, counts, "positive", lambda v: function(v * span) - at_zero, SLOW_TAU, label
+        )
+        return rise + at_zero
+
+    def square(self, x: Signal, knots: np.ndarray, label: str, fold: bool = False) -> Signal:
+        return self._represent(x, NEURONS_PER_KNOT * knots, "outward", np.square, SLOW_TAU, label)
+
+    def tabulate(self, x: Signal, function: Curve, levels: int, label: str) -> Signal:
+        population = self._population(x, NEURONS_PER_LEVEL * levels, "both", FAST_TAU, label)
+        points, solver = _solver(population.n_neurons, "both", self.max_rate)
+        return (solver @ function(points)).T @ population.spikes
+
+    def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
+        # A rate grows like a logarithm, so neurons divide best by subtracting logarithms.
+        floor = low / QUOTIENT_RANGE
+        logs = self.curve(
+            Signal.stack([x, by]), high, lambda v: np.log(v + floor), 8, f"{label} logarithms"
+        )
+        depth = np.log(QUOTIENT_RANGE)
+        ratios = logs[:-1] - logs[np.full(len(x), -1)] + depth
+        return self.curve(ratios, depth, lambda v: np.expm1(v) / QUOTIENT_RANGE, 8, label)
+
+    def _represent(
+        self, x: Signal, counts: ArrayLike, layout: str, function: Curve, tau: float, label: str
+    ) -> Signal:
+        population = self._population(x, counts, layout, tau, label)
+        sizes = np.bincount(population.values)
+        decoders = {}
+        for size in np.unique(sizes):
+            points, solver = _solver(size, layout, self.max_rate)
+            decoders[size] = solver @ function(points)
+        return population.decode(np.concatenate([decoders[size] for size in sizes]))
+
+    def _population(
+        self, x: Signal, counts: ArrayLike, layout: str, tau: float, label: str
+    ) -> Population:
+        pairs = np.maximum(np.round(np.zeros(len(x)) + self.size * np.asarray(counts) / 2), 1)
+        sizes = 2 * pairs.astype(int)
+        signs, gain, bias = np.hstack([_tuning(size, layout, self.max_rate) for size in sizes])
+        population = Population(enumerate_within(sizes)[0], signs, tau, NEURON, gain, bias, label)
+        population.listen(x)
+        return population
+
+
+@cache
+def _tuning(size: int, layout: str, max_rate: float) -> np.ndarray:
+    """Each neuron's sign, gain and bias, for one value within ±1."""
+    half = (np.arange(size // 2) + 0.5) / (size // 2)
+    signs = np.repeat([1.0, -1.0], size // 2)
+    if layout == "both":
+        intercepts = np.tile(1.95 * half - 1, 2)
+    elif layout == "outward":
+        intercepts = np.tile(0.95 * half, 2)
+    else:  # Silent below 0, and crowded just above it.
+        signs, intercepts = np.ones(size), 0.95 * np.linspace(0, 1, size) ** 2
+    # The golden ratio spreads the rates evenly, so that neighbours do not fire in step.
+    rates = max_rate * np.interp(np.arange(size) * 0.618034 % 1, (0, 1), EDGE_RATES)
+    return np.array([signs, *NEURON.gain_bias(rates, intercepts)])
+
+
+@cache
+def _solver(size: int, layout: str, max_rate: float) -> tuple[np.ndarray, np.ndarray]:
+    """Sample points, and the matrix that turns a function's values there into decoders."""
+    signs, gain, bias = _tuning(size, layout, max_rate)
+    points = np.linspace(-1, 1, SAMPLES)
+    if layout == "positive":
+        points = np.linspace(0, 1, SAMPLES) ** 2
+    rates = NEURON.rates(np.outer(points, signs), gain, bias)
+    noise = SAMPLES * (RATE_NOISE * max_rate * DT) ** 2
+    return points, np.linalg.solve(rates.T @ rates + noise * np.eye(size), rates.T)

@@ -1,0 +1,126 @@
+"""The kind of population that suits a chip: threshold units, alike on Nengo and on Loihi."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from neurobayes.networks import ladder
+from neurobayes.networks.kinds import Curve, NeuronKind
+from neurobayes.networks.population import Population, enumerate_within
+from neurobayes.networks.signal import Signal
+
+SMOOTHING_LAG = 8.0  # steps: enough to keep a ladder on two neighbouring rungs
+KNOT_TAU = 0.04  # seconds; longer is more exact, but slower to follow a new input
+KNOT_RATE = 0.8  # spikes per step for each unit past a knot; lower saves spikes and adds noise
+FOLD_LAG = 2.0
+FOLD_CROWDING = 0.55  # how much closer the knots of a folded square stand near 0
+RECTIFIER_TAU = 0.1  # seconds; values below half its leak, of the first rung, read as 0
+RECTIFIER_LAG = 1.0
+RELAY_LAG = 3.0
+GUARDED_LEVELS = 4  # from this many, two more neurons are a small price for finer weights on Loihi
+INPUT_GUARD = 4  # spans: a filtered input starts from 0, which may lie far outside its range
+ONE_RUNG = np.array([0, 1])
+
+
+@dataclass(frozen=True)
+class Chip(NeuronKind):
+    """Threshold units that fire up to once a step, or 1,000 Hz. Accurate, but not biological."""
+
+    def relay(
+        self, x: Signal, span: ArrayLike, levels: ArrayLike, label: str, smooth: bool = False
+    ) -> Signal:
+        guard = np.asarray(levels) >= GUARDED_LEVELS
+        return ladder.two_sided(x, span, levels, label, RELAY_LAG if smooth else 1.0, guard).value
+
+    def rectify(self, x: Signal, span: ArrayLike, levels: int, label: str) -> Signal:
+        edges = np.arange(levels + 1) ** 2
+        return ladder.one_sided(x, span, edges, RECTIFIER_TAU, label, RECTIFIER_LAG).value
+
+    def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:
+        return _trace(x, span, np.arange(levels + 1) ** 2, function, label)
+
+    def square(self, x: Signal, knots: np.ndarray, label: str, fold: bool = False) -> Signal:
+        if fold:
+            size = ladder.two_sided(x, 1.0, 1, f"{label} sizes", FOLD_LAG).magnitude
+            even = np.linspace(0, 1, knots.max() + 1)
+            crowded = even - FOLD_CROWDING * even * (1 - even**2)
+            return _trace(size, 1.0, np.round(8 * knots.max() * crowded), np.square, label)
+        # A parabola is a sum of ramps, one starting at each knot, and few are active at once.
+        sides, index = enumerate_within(np.repeat(knots, 2))
+        values, signs = sides // 2, 1 - 2 * (sides % 2)
+        spacing = 1 / (knots[values] + 0.5)
+        past = x[values] * signs - (index + 0.5) * spacing
+        ramps = ladder.one_sided(past, 1 / KNOT_RATE, ONE_RUNG, KNOT_TAU, label, depth=2)
+        return (ramps.value * 2 * spacing).sum_by(values, len(knots))
+
+    def tabulate(self, x: Signal, function: Curve, levels: int, label: str) -> Signal:
+        rungs = ladder.two_sided(x, 1.0, levels, f"{label} ladder", SMOOTHING_LAG, INPUT_GUARD)
+        places, points = _place_cells(rungs, label)
+        return _samples(function, points).T @ places
+
+    def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
+        # Place cells for the divisor each open one copy of x's spikes, weighted by 1 / divisor.
+        edges = _half_octaves(high / low)
+        span = low * edges[-1] / edges[1]
+        rungs = ladder.one_sided(
+            by, span, edges, ladder.HOLDING_TAU, f"{label} ladder", SMOOTHING_LAG
+        )
+        places, points = _place_cells(rungs, f"{label} gains")
+        # Alternating between two gains overshoots 1 / divisor by 0 to 4%: centre that.
+        gains = 0.98 / np.maximum(points, points[1])
+        lines, steps = np.divmod(np.arange(x.source.n_neurons * len(gains)), len(gains))
+        copies = gates(x.source.spikes[lines] + places[steps] - 1.5, label).spikes
+        weights = sparse.kron(x.terms[x.source], gains[None])
+        return copies.transform(weights) + np.outer(x.offset, gains) @ places
+
+
+def gates(drive: Signal, label: str) -> Population:
+    """One neuron per value, which fires one step after each step in which its value is above 0."""
+    # A negative offset serves as the threshold. A positive one must wait, like any other input.
+    offset = np.maximum(np.ceil(drive.offset), 0)
+    reach = offset + sum(abs(weights).sum(axis=1) for weights in drive.terms.values())
+    values = np.arange(len(drive))
+    population = Population.of_thresholds(
+        values, np.ones_like(values), offset - drive.offset, 0.0, label, reach, reach
+    )
+    population.listen(Signal(drive.terms, offset))
+    return population
+
+
+def _trace(x: Signal, span: float, edges: np.ndarray, function: Curve, label: str) -> Signal:
+    """`function` of each value, in straight lines between `edges`."""
+    rungs = ladder.one_sided(x, span, edges, ladder.HOLDING_TAU, label, SMOOTHING_LAG)
+    points = np.append(0, rungs.outer[: len(edges) - 1])
+    # Many values may rest at 0, so the line starts from the true value there.
+    heights = np.append(function(points[:1]), _samples(function, points)[1:])
+    return rungs.population.decode(np.tile(np.diff(heights), len(x))) + heights[0]
+
+
+def _samples(function: Curve, points: np.ndarray) -> np.ndarray:
+    """Heights at `points`, moved so that straight lines between them keep the function's mean."""
+    heights = function(points)
+    bulges = 2 / 3 * (function((points[1:] + points[:-1]) / 2) - (heights[1:] + heights[:-1]) / 2)
+    bulges = np.concatenate([bulges[:1], bulges, bulges[-1:]])
+    return heights + (bulges[1:] + bulges[:-1]) / 2
+
+
+def _place_cells(rungs: ladder.Ladder, label: str) -> tuple[Signal, np.ndarray]:
+    """Neurons of which one fires in each step, for the rung that a one-value ladder has reached."""
+    rising = np.flatnonzero(rungs.outer != rungs.inner)
+    order = rising[np.argsort(rungs.outer[rising])]
+    below = rungs.outer[order] < 0
+    # Each rung, as "the value is above this rung's lower end".
+    above = rungs.population.spikes[order] * np.where(below, -1, 1) + below
+    always, never = Signal({}, np.ones(1)), Signal({}, np.zeros(1))
+    reached = Signal.stack([always, above]) - Signal.stack([above, never])
+    return gates(reached - 0.5, label).spikes, np.sort(np.append(rungs.outer[order], 0))
+
+
+def _half_octaves(ratio: float) -> np.ndarray:
+    """0, 2, 3, 4, 6, 8, 12, ... until the last is `ratio` times the first that is not 0."""
+    edges = [0, 2, 3]
+    while edges[-1] < 2 * ratio:
+        edges.append(2 * edges[-2])
+    return np.array(edges)

@@ -1,0 +1,43 @@
+"""What all our networks share: a label, a seed and a kind of neuron."""
+
+import nengo
+
+from neurobayes.errors import InputError
+from neurobayes.networks.biological import Biological
+from neurobayes.networks.chip import Chip
+from neurobayes.networks.kinds import NeuronKind
+
+KINDS: dict[str, NeuronKind] = {"chip": Chip(), "lif": Biological()}
+
+Neurons = str | NeuronKind
+
+
+class Circuit(nengo.Network):
+    """A network made of one kind of population.
+
+    Parameters
+    ----------
+    neurons : {"chip", "lif"} or NeuronKind
+        Threshold units, or ordinary LIF neurons. `Biological(max_rate=...)` sets their rate.
+    label, seed, add_to_container
+        As for any `nengo.Network`.
+    """
+
+    def __init__(
+        self,
+        neurons: Neurons = "chip",
+        label: str | None = None,
+        seed: int | None = None,
+        add_to_container: bool | None = None,
+    ) -> None:
+        self.kind = as_kind(neurons)
+        super().__init__(label or type(self).__name__, seed, add_to_container)
+
+
+def as_kind(neurons: Neurons) -> NeuronKind:
+    """The kind of population that a `neurons` argument names."""
+    if isinstance(neurons, NeuronKind):
+        return neurons
+    if not isinstance(neurons, str) or neurons not in KINDS:
+        raise InputError(f"neurons must be 'chip', 'lif' or a Biological(...), not {neurons!r}")
+    return KINDS[neurons]

@@ -1,0 +1,58 @@
+"""The operations that every circuit is made of. Each kind of neuron does them in its own way."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurobayes.networks.signal import Signal
+
+Curve = Callable[[np.ndarray], np.ndarray]
+
+
+class NeuronKind(ABC):
+    """A kind of population. Each method adds neurons to the current network.
+
+    `levels` and `knots` ask for precision: the number of neurons grows in step with them.
+    """
+
+    @abstractmethod
+    def relay(
+        self, x: Signal, span: ArrayLike, levels: ArrayLike, label: str, smooth: bool = False
+    ) -> Signal:
+        """x, for x within ±`span`. With `smooth`, also filter out the noise of many spikes."""
+
+    @abstractmethod
+    def rectify(self, x: Signal, span: ArrayLike, levels: int, label: str) -> Signal:
+        """max(x, 0), for x up to `span`. Small values are resolved the most finely."""
+
+    @abstractmethod
+    def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:
+        """`function` of each value, for x from 0 to `span`."""
+
+    @abstractmethod
+    def square(self, x: Signal, knots: np.ndarray, label: str, fold: bool = False) -> Signal:
+        """x², for x within ±1, up to a constant that depends on `knots` alone.
+
+        With `fold`, values are expected to gather near 0, and neurons count for more than spikes.
+        """
+
+    @abstractmethod
+    def tabulate(self, x: Signal, function: Curve, levels: int, label: str) -> Signal:
+        """`function` of one value within ±1. It maps shape (n,) to shape (n, outputs)."""
+
+    @abstractmethod
+    def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
+        """x / `by`, for x from `rectify`, and one value `by` between `low` and `high`."""
+
+    def multiply(
+        self, a: Signal, b: Signal, knots: ArrayLike, label: str, fold: bool = False
+    ) -> Signal:
+        """ab, for a and b within ±1: a difference of two squares."""
+        both = Signal.stack([a + b, a - b]) / 2
+        # Neighbours share their inputs, which keeps a core's axons few.
+        order = np.arange(len(both)).reshape(2, -1).T.ravel()
+        counts = np.repeat(np.zeros(len(a), int) + np.asarray(knots), 2)
+        squares = self.square(both[order], counts, label, fold)
+        return squares[0::2] - squares[1::2]

@@ -1,0 +1,119 @@
+"""Ladders: threshold units that pass a value on as spikes and lose none of it.
+
+All the units of one value hold the same charge: the running sum of the value, less what their
+spikes have already passed on. Rung k fires while the charge is past the middle of its width, so
+its rate rises from 0 to 1 as the value crosses that width. This is a multi-level sigma-delta
+modulator, and a window's count is off by less than one spike.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurobayes.networks.population import Population, enumerate_within, leak
+from neurobayes.networks.signal import Signal
+
+# Seconds. A two-sided ladder spends its charge whatever the sign, so it needs hardly any leak.
+HOLDING_TAU = 0.25
+OVERDRIVE = 0.25  # of its span: how far past it an unguarded ladder is safe from overflow on Loihi
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """A population of rungs, with the values at which each starts and stops rising."""
+
+    population: Population
+    inner: np.ndarray
+    outer: np.ndarray
+
+    @property
+    def value(self) -> Signal:
+        """The value that went in, clipped to the ladder's range."""
+        return self.population.decode(self.outer - self.inner)
+
+    @property
+    def magnitude(self) -> Signal:
+        """The absolute value."""
+        return self.population.decode(np.abs(self.outer - self.inner))
+
+
+def two_sided(
+    signal: Signal,
+    span: ArrayLike,
+    levels: ArrayLike,
+    label: str,
+    lag: float = 1.0,
+    guard: ArrayLike = 0,
+) -> Ladder:
+    """A ladder of `levels` even rungs on each side of zero, for values within ±`span`.
+
+    With a `lag` of several steps the ladder also smooths the spikes that drive it. A `guard` is
+    one more rung, that many spans wide, which throws away whatever lies out of range.
+    """
+    counts = np.zeros(len(signal), int) + np.asarray(levels)
+    guards = counts * np.asarray(guard)
+    sides, inner = enumerate_within(np.repeat(counts + (guards > 0), 2))
+    values, signs = sides // 2, 1 - 2 * (sides % 2)
+    top, spare = counts[values], guards[values]
+    widths = np.where(inner < top, 1, spare)
+    population = Population.of_thresholds(
+        values,
+        signs,
+        thresholds=np.where(inner < top, lag * (inner + 0.5), lag * top + spare),
+        tau=HOLDING_TAU,
+        label=label,
+        max_input=_max_input(top) + spare,
+        max_charge=lag * top + np.where(spare, 4 * spare, top * OVERDRIVE / leak(HOLDING_TAU)),
+    )
+    unit = np.asarray(span) / counts
+    return _wire(population, signal, unit, widths, inner, np.minimum(inner + 1, top), lag)
+
+
+def one_sided(
+    signal: Signal,
+    span: ArrayLike,
+    edges: np.ndarray,
+    tau: float,
+    label: str,
+    lag: float = 1.0,
+    depth: float = OVERDRIVE,
+) -> Ladder:
+    """A ladder for the positive part of values between -`depth` * `span` and `span`.
+
+    `edges` are whole numbers from 0 up, that mark off the rungs; the last stands for `span`.
+    A negative value builds up a debt of charge, which only leaks away, with time constant `tau`.
+    """
+    values, rungs = enumerate_within(np.full(len(signal), len(edges) - 1))
+    inner, outer, top = edges[rungs], edges[rungs + 1], edges[-1]
+    population = Population.of_thresholds(
+        values,
+        signs=np.ones_like(values),
+        thresholds=lag * (inner + outer) / 2,
+        tau=tau,
+        label=label,
+        max_input=_max_input(top),
+        max_charge=top * (lag + depth / leak(tau)),
+    )
+    unit = np.zeros(len(signal)) + np.asarray(span) / top
+    return _wire(population, signal, unit, outer - inner, inner, outer, lag)
+
+
+def _max_input(top: np.ndarray) -> np.ndarray:
+    """A swing from end to end, and the noise of the spikes that drive the ladder."""
+    return 3 * top + 4
+
+
+def _wire(
+    population: Population,
+    signal: Signal,
+    unit: np.ndarray,
+    widths: np.ndarray,
+    inner: np.ndarray,
+    outer: np.ndarray,
+    lag: float,
+) -> Ladder:
+    population.listen(signal / unit - population.decode(population.signs * widths))
+    # The charge sits near lag * value, and what leaks from it is never passed on.
+    worth = population.signs * unit[population.values] * (1 + leak(population.tau) * lag)
+    return Ladder(population, inner * worth, outer * worth)

@@ -1,0 +1,167 @@
+"""Signals: the values that a circuit computes, as weighted sums of spikes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import nengo
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+Source = nengo.Ensemble | nengo.Node
+
+DENSE_SHARE = 0.2  # of weights that are not zero; above it Nengo multiplies a dense matrix faster
+ROUNDING_ERROR = 1e-10  # of a row's largest weight; smaller ones are what is left of a cancellation
+
+
+class Offset(nengo.Node):
+    """A constant input current. On Loihi a tonic neuron supplies it, with no help from the host."""
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A vector of values: an offset plus weighted sums of ensembles' spikes and of ports.
+
+    Arithmetic on signals only rewrites weights. Nothing is built until a signal is connected.
+    """
+
+    terms: dict[Source, sparse.csr_array]
+    offset: np.ndarray
+
+    __array_ufunc__ = None  # so that `array * signal` and `array @ signal` reach our operators
+
+    @classmethod
+    def of(cls, source: Source) -> "Signal":
+        """The value of a port, or the spikes of an ensemble's neurons."""
+        size = _output(source).size_out
+        return cls({source: sparse.eye_array(size, format="csr")}, np.zeros(size))
+
+    @classmethod
+    def stack(cls, signals: Sequence["Signal"]) -> "Signal":
+        """One signal after another."""
+        sources = dict.fromkeys(source for signal in signals for source in signal.terms)
+        terms = {
+            source: sparse.vstack([signal.weights(source) for signal in signals], format="csr")
+            for source in sources
+        }
+        return cls(terms, np.concatenate([signal.offset for signal in signals]))
+
+    @property
+    def source(self) -> Source:
+        """The one ensemble or port that this signal reads."""
+        (source,) = self.terms
+        return source
+
+    def varies(self) -> np.ndarray:
+        """Which values depend on any source at all."""
+        counts = sum(np.diff(weights.indptr) for weights in self.terms.values())
+        return np.zeros(len(self)) + counts > 0
+
+    def transform(self, matrix: Any) -> "Signal":
+        """The product of a dense or sparse `matrix` and this signal."""
+        matrix = sparse.csr_array(matrix)
+        terms = {source: pruned(matrix @ weights) for source, weights in self.terms.items()}
+        return Signal({s: w for s, w in terms.items() if w.nnz}, matrix @ self.offset)
+
+    def sum(self) -> "Signal":
+        """The total of all values."""
+        return self.transform(np.ones((1, len(self))))
+
+    def sum_by(self, groups: np.ndarray, n_groups: int) -> "Signal":
+        """The total of the values in each group."""
+        entries = (np.ones(len(self)), (groups, np.arange(len(self))))
+        return self.transform(sparse.coo_array(entries, shape=(n_groups, len(self))))
+
+    def connect(self, target: Any, synapse: float | None = None) -> None:
+        """Add this signal to the input of a node or of neurons."""
+        for source, weights in self.terms.items():
+            transform = as_transform(weights, dense=isinstance(source, Port))
+            nengo.Connection(_output(source), target, transform=transform, synapse=synapse)
+        if self.offset.any():
+            nengo.Connection(Offset(self.offset, label="offset"), target, synapse=synapse)
+
+    def to_port(self, label: str) -> nengo.Node:
+        """A new output port that carries this signal."""
+        total = nengo.Node(size_in=len(self), label=f"{label} sum")
+        port = nengo.Node(size_in=len(self), label=label)
+        self.connect(total)
+        nengo.Connection(total, port, synapse=None)
+        return port
+
+    def weights(self, source: Source) -> sparse.csr_array:
+        """The weights on one source, shape (values, size of the source)."""
+        if source in self.terms:
+            return self.terms[source]
+        return sparse.csr_array((len(self), _output(source).size_out))
+
+    def __len__(self) -> int:
+        return len(self.offset)
+
+    def __getitem__(self, rows: Any) -> "Signal":
+        picked = np.atleast_1d(np.arange(len(self))[rows])
+        return self.transform(sparse.eye_array(len(self), format="csr")[picked])
+
+    def __add__(self, other: "Signal | ArrayLike") -> "Signal":
+        if not isinstance(other, Signal):
+            return Signal(self.terms, self.offset + np.asarray(other))
+        sources = self.terms | other.terms
+        terms = {source: self.weights(source) + other.weights(source) for source in sources}
+        return Signal(terms, self.offset + other.offset)
+
+    def __sub__(self, other: "Signal | ArrayLike") -> "Signal":
+        return self + (other * -1.0 if isinstance(other, Signal) else -np.asarray(other, float))
+
+    def __mul__(self, factors: ArrayLike) -> "Signal":
+        return self.transform(sparse.diags_array(np.zeros(len(self)) + np.asarray(factors)))
+
+    def __truediv__(self, divisors: ArrayLike) -> "Signal":
+        return self * (1 / np.asarray(divisors))
+
+    def __rmatmul__(self, matrix: np.ndarray) -> "Signal":
+        return self.transform(matrix)
+
+    __rmul__ = __mul__
+
+
+class Port(nengo.Node):
+    """An input port: a passthrough Node that knows the range of its values.
+
+    Parameters
+    ----------
+    size : int
+    span : float or array_like
+        Values lie within `centre` ± `span`.
+    levels : int
+        On Loihi, how many spike lines per sign carry each value from the host.
+    centre : float or array_like
+    label : str
+    """
+
+    def __init__(
+        self, size: int, span: ArrayLike, levels: int, centre: ArrayLike = 0.0, label: str = "input"
+    ) -> None:
+        super().__init__(size_in=size, label=label)
+        self.span = np.zeros(size) + np.asarray(span)
+        self.centre = np.zeros(size) + np.asarray(centre)
+        self.levels = levels
+
+
+def pruned(weights: sparse.csr_array) -> sparse.csr_array:
+    """`weights` without the entries that only rounding error keeps from being zero."""
+    if weights.nnz:
+        largest = np.repeat(abs(weights).max(axis=1).toarray().ravel(), np.diff(weights.indptr))
+        weights.data[np.abs(weights.data) <= ROUNDING_ERROR * largest] = 0
+        weights.eliminate_zeros()
+    return weights
+
+
+def as_transform(weights: sparse.csr_array, dense: bool = False) -> Any:
+    """`weights` in the form that Nengo multiplies fastest."""
+    if dense or weights.nnz > DENSE_SHARE * np.prod(weights.shape):
+        return weights.toarray()
+    return nengo.Sparse(weights.shape, init=sparse.csr_matrix(weights))
+
+
+def _output(source: Source) -> Any:
+    return source.neurons if isinstance(source, nengo.Ensemble) else source

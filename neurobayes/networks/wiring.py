@@ -1,0 +1,76 @@
+"""A network's wiring with its passthrough nodes multiplied out: which neurons drive which."""
+
+from collections import defaultdict
+from typing import Any
+
+import nengo
+import numpy as np
+from scipy import sparse
+
+from neurobayes.networks.population import Population
+from neurobayes.networks.signal import Offset, Port, Signal
+
+
+class Wiring:
+    """Traces the inputs of populations back, through passthrough nodes, to what produces them."""
+
+    def __init__(self, network: nengo.Network) -> None:
+        self.into: dict[Any, list[nengo.Connection]] = defaultdict(list)
+        for connection in network.all_connections:
+            self.into[connection.post_obj].append(connection)
+        self._values: dict[nengo.Node, Signal] = {}
+
+    def inputs(self, population: Population) -> Signal:
+        """What each neuron receives, before its synapse and its gain.
+
+        The signal's sources are populations, and the nodes at which tracing stops.
+        """
+        direct = [c for c in self.into[population.neurons] if is_linear(c)]
+        return self._total(direct, population.n_neurons)
+
+    def value(self, node: nengo.Node) -> Signal:
+        """A node's value in terms of populations, or of itself if it has to be computed."""
+        if isinstance(node, Offset):
+            return Signal({}, np.asarray(node.output, float))
+        if node not in self._values:
+            self._values[node] = Signal.of(node)
+            arriving = self.into[node]
+            if node.output is None and all(is_linear(c) and c.synapse is None for c in arriving):
+                total = self._total(arriving, node.size_in)
+                from_spikes = all(isinstance(source, Population) for source in total.terms)
+                # A port stands for whatever reaches it, unless that is nothing but our spikes.
+                if not isinstance(node, Port) or (from_spikes and arriving):
+                    self._values[node] = total
+        return self._values[node]
+
+    def _total(self, connections: list[nengo.Connection], size: int) -> Signal:
+        total = Signal({}, np.zeros(size))
+        for connection in connections:
+            pre = connection.pre_obj
+            source = self.value(pre) if isinstance(pre, nengo.Node) else pre.ensemble.spikes
+            carried = source[connection.pre_slice].transform(weights_of(connection))
+            total += carried.sum_by(np.atleast_1d(np.arange(size)[connection.post_slice]), size)
+        return total
+
+
+def is_linear(connection: nengo.Connection) -> bool:
+    """Whether a connection applies fixed weights to a node or to a population's spikes."""
+    pre, transform = connection.pre_obj, connection.transform
+    return (
+        (isinstance(pre, nengo.Node) or isinstance(getattr(pre, "ensemble", None), Population))
+        and connection.function is None
+        and connection.learning_rule_type is None
+        and isinstance(transform, nengo.Dense | nengo.Sparse | nengo.transforms.NoTransform)
+        and not isinstance(getattr(transform, "init", None), nengo.dists.Distribution)
+    )
+
+
+def weights_of(connection: nengo.Connection) -> sparse.csr_array:
+    """The transform of a connection with fixed weights, as a matrix."""
+    weights = getattr(connection.transform, "init", 1.0)
+    if isinstance(connection.transform, nengo.Sparse):
+        weights = connection.transform.sample()
+        return sparse.csr_array(weights if sparse.issparse(weights) else weights.allocate())
+    if np.ndim(weights) < 2:
+        return sparse.diags_array(np.zeros(connection.size_out) + weights, format="csr")
+    return sparse.csr_array(weights)
