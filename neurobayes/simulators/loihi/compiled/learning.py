@@ -115,7 +115,7 @@ def learn(
         shape = np.exp(-synapse.train_epoch / synapse.tracing_tau), synapse.tracing_mag
         tracing.append(_update_traces(*timing, traces, pending, *shape, python=trace_clipped))
 
-        weights = wiring.weights[synapse].reshape(len(traces), -1)
+        weights = wiring.learned[synapse].reshape(len(traces), -1)
         synapse.weights = list(weights[:, np.newaxis])  # so that the model shows what it learns
         config = synapse.synapse_cfg
         rate = synapse._lr_int, LEARN_FRAC + synapse._lr_exp - learn_overflow_bits(n_factors=2)

@@ -1,44 +1,21 @@
-"""Every axon and synapse of a Loihi model as one table, and the kernel that delivers spikes.
+"""Every axon and synapse of a Loihi model as one table.
 
 A *source* is a compartment or a line of a spike input. A *run* is a stretch of weights that go
 to neighbouring compartments, so a dense row is one run and is added with vector instructions.
+The table gives each run's first compartment, first weight, length and power of two.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from nengo_loihi.block import Axon, Synapse
 from nengo_loihi.emulator.interface import BlockInfo
 from nengo_loihi.inputs import SpikeInput
-from numba import types
 
-from neurobayes.simulators.compiled.events import differences, lasts
-from neurobayes.simulators.compiled.program import BYTES, INT32S, INT64S, Instruction, kernel
-
-RUNS = types.int64[:, ::1]
-
-
-@kernel(INT32S, INT64S, RUNS, INT32S, INT32S, INT64S, BYTES, INT32S, INT32S, INT64S, INT32S)
-def _deliver(frame: Any) -> bool:
-    spikes, first_run, runs, weights, inputs, step, fixed, held, held_sum, stamps, found = frame[0]
-    for i in range(inputs.size):
-        inputs[i] = 0
-    for source in found[: differences(spikes, held, found)]:
-        change, total = np.int32(spikes[source] - held[source]), inputs
-        if fixed[source] and lasts(stamps, source, step[0]):
-            held[source], total = spikes[source], held_sum
-        for run in range(first_run[source], first_run[source + 1]):
-            compartment, offset, length = runs[run, 0], runs[run, 1], runs[run, 2]
-            if length == 1:
-                total[compartment] += change * weights[offset]
-                continue
-            targets, row = total[compartment:], weights[offset:]
-            for i in range(length):
-                targets[i] += change * row[i]
-    for i in range(inputs.size):
-        inputs[i] += held_sum[i]
-    return False
+from neurobayes.simulators.compiled.program import Instruction
+from neurobayes.simulators.loihi.compiled.delivery import DELIVER, LANES
 
 
 class Wiring:
@@ -50,8 +27,8 @@ class Wiring:
         The spikes that the next step delivers. Compartments come first.
     lines : dict
         Each spike input's part of `spikes`.
-    weights : dict
-        Each synapse's weights, row after row, as the kernel reads them.
+    learned : dict
+        Each learning synapse's weights, row after row, as the kernel reads them.
     arrivals : dict
         For each learning synapse, pairs of arrays: sources, and the axons on which they arrive.
     """
@@ -65,16 +42,17 @@ class Wiring:
 
         homes = {s: blocks.slices[block].start for block in blocks.blocks for s in block.synapses}
         offsets = np.cumsum([0] + [synapse.size() for synapse in homes])
-        self._pool = np.empty(offsets[-1], dtype=np.int32)
-        self.weights = {s: self._pool[offsets[k] : offsets[k + 1]] for k, s in enumerate(homes)}
-        tables = {
-            synapse: _RunTable(synapse, self.weights[synapse], home, offset)
-            for (synapse, home), offset in zip(homes.items(), offsets, strict=False)
-        }
+        pool = np.zeros(offsets[-1] + LANES, dtype=np.int32)
+        spans = dict(zip(homes, pairwise(offsets), strict=True))
+        tables = {s: _RunTable(s, pool[a:b], homes[s], a) for s, (a, b) in spans.items()}
+        self.learned = {s: pool[a:b] for s, (a, b) in spans.items() if s.learning}
+        # Loihi's weights have 8 bits and an exponent. In bytes, four times as many stay in cache.
+        in_bytes = not self.learned and pool.min() >= -128 and pool.max() <= 127
+        self._pool = pool.astype(np.int8) if in_bytes else pool
 
-        self.arrivals: dict[Synapse, list] = {s: [] for s in homes if s.learning}
+        self.arrivals: dict[Synapse, list] = {s: [] for s in self.learned}
         self._fixed = np.ones(len(self.spikes), dtype=np.uint8)
-        owners, runs = [np.empty(0, dtype=np.int64)], [np.empty((0, 3), dtype=np.int64)]
+        owners, runs = [np.empty(0, dtype=np.int64)], [np.empty((0, 4), dtype=np.uint32)]
         for sender, first in zip(senders, bounds, strict=False):
             for synapse, neurons, axons, atoms in _routes(sender.axons, sender.n_neurons):
                 which, new_runs = tables[synapse].look_up(axons, atoms)
@@ -92,8 +70,9 @@ class Wiring:
         """Return the instruction that sets each compartment's input from `spikes`."""
         table = self._first_run, self._runs, self._pool
         held, found = np.zeros((2, len(self.spikes)), dtype=np.int32)
-        state = held, np.zeros_like(inputs), np.full(len(self.spikes), -1), found
-        return _deliver(self.spikes, *table, inputs, step, self._fixed, *state)
+        sums = np.zeros((2, len(inputs) + LANES), dtype=np.int32)
+        state = held, sums, np.full(len(self.spikes), -1), found
+        return DELIVER[self._pool.dtype](self.spikes, *table, inputs, step, self._fixed, *state)
 
 
 def _routes(axons: list[Axon], n_neurons: int) -> Iterator[tuple]:
@@ -113,6 +92,9 @@ class _RunTable:
     def __init__(self, synapse: Synapse, weights: np.ndarray, home: int, offset: int) -> None:
         self.synapse, self.n_atoms = synapse, len(synapse.weights[0])
         np.concatenate(synapse.weights, axis=None, out=weights)
+        bits = 1 if synapse.learning else int(np.bitwise_or.reduce(weights)) or 1
+        exponent = (bits & -bits).bit_length() - 1  # of the largest power of two that divides all
+        weights >>= exponent
         targets = np.concatenate(synapse.indices, axis=None)
         lengths = np.repeat([row.shape[1] for row in synapse.weights], self.n_atoms)
         row_starts = np.concatenate([[0], np.cumsum(lengths)])
@@ -126,7 +108,14 @@ class _RunTable:
             weights[order[:-1][np.diff(pairs[order]) == 0]] = 0
         cuts = np.flatnonzero(strides != 1)
         self.first_run = np.searchsorted(cuts, row_starts)
-        self.runs = np.column_stack([home + targets[cuts[:-1]], offset + cuts[:-1], np.diff(cuts)])
+        starts = cuts[:-1]
+        columns = (
+            home + targets[starts],
+            offset + starts,
+            np.diff(cuts),
+            np.full_like(starts, exponent),
+        )
+        self.runs = np.column_stack(columns).astype(np.uint32)
 
     def look_up(self, axons: np.ndarray, atoms: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return the runs that spikes on these axons add, and the spike that each belongs to."""
@@ -137,5 +126,5 @@ class _RunTable:
         counts = np.where(bases < 0, 0, self.first_run[rows + 1] - first)
         which = np.repeat(np.arange(len(axons)), counts)
         runs = self.runs[np.arange(len(which)) + (first + counts - np.cumsum(counts))[which]]
-        runs[:, 0] += bases[which]
+        runs[:, 0] += bases[which].astype(np.uint32)
         return which, runs
