@@ -14,7 +14,7 @@ from neurobayes.ssp.grids import cell_centres
 
 HEADROOM = 1.08  # over the largest expected value, so that no relay saturates
 MOST_LEVELS = 48
-FEWEST_KNOTS = 2
+KNOT_RANGE = (1, 32)
 
 
 @dataclass(frozen=True)
@@ -69,21 +69,20 @@ class Bundle:
         phasors: Phasors,
         columns: Sequence[int],
         conditions: np.ndarray,
-        knots: float,
+        tolerance: float,
     ) -> "Bundle":
         """The slice at x: the bundle unbound by φ(x).
 
         `phasors` is what `encode` gives for `columns`, and `conditions` are examples of x.
-        The largest coefficient gets `knots` knots.
+        The error in u comes to about `tolerance`.
         """
         moving = self.frequencies[:, columns].any(axis=1)
         still, turning = self[np.flatnonzero(~moving)], self[np.flatnonzero(moving)]
         spans = turning.spans
         # Knots in proportion to this power give the least error for their number.
-        counts = np.maximum(np.round(knots * (spans / spans.max()) ** 0.4), FEWEST_KNOTS)
-        product = (turning.coefficients * (1 / spans)).times(
-            phasors, kind, counts.astype(int), "products"
-        )
+        shares = (spans / tolerance) ** 0.4
+        knots = np.clip(np.round(shares * shares.sum() ** 0.25), *KNOT_RANGE).astype(int)
+        product = (turning.coefficients * (1 / spans)).times(phasors, kind, knots, "products")
         order = np.argsort(np.argsort(moving, kind="stable"))
         coefficients = Phasors.stack([still.coefficients, product * spans])[order]
         turns = np.exp(1j * conditions @ self.frequencies[:, columns].T)

@@ -12,13 +12,13 @@ from neurobayes.networks.population import Population, enumerate_within
 from neurobayes.networks.signal import Signal
 
 SMOOTHING_LAG = 8.0  # steps: enough to keep a ladder on two neighbouring rungs
-KNOT_TAU = 0.04  # seconds; longer is more exact, but slower to follow a new input
+KNOT_TAU = 0.05  # seconds; longer is more exact, but slower to follow a new input
 KNOT_RATE = 0.8  # spikes per step for each unit past a knot; lower saves spikes and adds noise
 FOLD_LAG = 2.0
 FOLD_CROWDING = 0.55  # how much closer the knots of a folded square stand near 0
-RECTIFIER_TAU = 0.1  # seconds; values below half its leak, of the first rung, read as 0
-RECTIFIER_LAG = 1.0
-RELAY_LAG = 3.0
+RECTIFIER_TAU = 0.2  # seconds; values below half its leak, of the first rung, read as 0
+RECTIFIER_LAG = 2.0
+RELAY_LAG = 6.0
 GUARDED_LEVELS = 4  # from this many, two more neurons are a small price for finer weights on Loihi
 INPUT_GUARD = 4  # spans: a filtered input starts from 0, which may lie far outside its range
 ONE_RUNG = np.array([0, 1])

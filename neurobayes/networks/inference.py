@@ -15,9 +15,9 @@ from neurobayes.networks.readout import Readout, read_out
 from neurobayes.networks.signal import Port, Signal
 from neurobayes.ssp.space import SSPSpace
 
-KNOTS = 10  # for the memory's largest coefficient
+TOLERANCE = 0.01  # for the memory's largest coefficient
 # The worth of one spike, as a share of the density's peak.
-MEMORY_QUANTUM, UNBOUND_QUANTUM = 1 / 15, 1 / 100
+MEMORY_QUANTUM, UNBOUND_QUANTUM = 1 / 15, 1 / 8
 READ_MEMORY_QUANTUM = 1 / 150  # finer where the memory goes straight to the readout
 MEASURE_LEVELS = 16
 
@@ -106,9 +106,10 @@ class Inference(Circuit):
             if given:
                 self.input = point_port(memory.space.bounds[self._given])
                 known = [used.index(column) for column in given]
+                level = np.abs(bundle.examples[:, ~np.delete(bundle.frequencies, known, 1).any(axis=1)]).sum(axis=1).max()
                 phasors = bundle.encode(self.kind, Signal.of(self.input), known)
-                bundle = bundle.unbound(self.kind, phasors, known, conditions, KNOTS * precision)
-                quantum = UNBOUND_QUANTUM * peak / precision
+                bundle = bundle.unbound(self.kind, phasors, known, conditions, TOLERANCE * level / precision)
+                quantum = UNBOUND_QUANTUM * level / precision
                 bundle = bundle.held(self.kind, quantum, "unbound", smooth=True)
                 self.phasors = phasors.real.source
                 self.unbound = bundle.coefficients.real.source

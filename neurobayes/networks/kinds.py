@@ -10,6 +10,8 @@ from neurobayes.networks.signal import Signal
 
 Curve = Callable[[np.ndarray], np.ndarray]
 
+LARGER_SHARE = 0.5  # shrinking the larger factor keeps both squares small, and so their spikes few
+
 
 class NeuronKind(ABC):
     """A kind of population. Each method adds neurons to the current network.
@@ -49,10 +51,14 @@ class NeuronKind(ABC):
     def multiply(
         self, a: Signal, b: Signal, knots: ArrayLike, label: str, fold: bool = False
     ) -> Signal:
-        """ab, for a and b within ±1: a difference of two squares."""
-        both = Signal.stack([a + b, a - b]) / 2
+        """ab, for a and b within ±1: a difference of two squares.
+
+        Unless `fold` is set, `a` is expected to be the smaller most of the time.
+        """
+        share = 1.0 if fold else LARGER_SHARE
+        both = Signal.stack([a + share * b, a - share * b]) / (1 + share)
         # Neighbours share their inputs, which keeps a core's axons few.
         order = np.arange(len(both)).reshape(2, -1).T.ravel()
         counts = np.repeat(np.zeros(len(a), int) + np.asarray(knots), 2)
         squares = self.square(both[order], counts, label, fold)
-        return squares[0::2] - squares[1::2]
+        return (squares[0::2] - squares[1::2]) * ((1 + share) ** 2 / (4 * share))

@@ -15,7 +15,7 @@ from neurobayes.networks.signal import Signal
 PEAK_HEADROOM = 1.15  # over the highest expected value
 GAIN_RANGE = 64  # the least likely condition that is normalised has this much less mass
 SHARPNESS_HEADROOM = 1.4  # an unlikely condition may have a sharper peak than any example
-LINE_LEVELS, FIELD_LEVELS = 5, 3  # rectifiers per point, on a grid of one column and of more
+LINE_LEVELS, FIELD_LEVELS = 3, 3  # rectifiers per point, on a grid of one column and of more
 PARTIAL_QUANTUM = 1 / 150  # of the peak: the worth of a spike part-way through the transform
 XI_SPAN, XI_LEVELS = 0.3, 16  # of the peak
 XI_GAIN = 1.5  # per step of lag; higher finds ξ sooner, and rings
