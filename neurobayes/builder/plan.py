@@ -1,0 +1,96 @@
+"""A plan: all that is needed to run a model in spikes and to judge the result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import nengo
+import numpy as np
+
+from neurobayes.builder.metrics import Metric
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Rows that a port is given, each for `steps` steps, before the first question."""
+
+    port: nengo.Node
+    rows: np.ndarray
+    steps: int
+
+
+@dataclass(frozen=True)
+class Circuitry:
+    """A network, and how to get answers from it.
+
+    Each input is held on `network.input` for `settle + window` steps. The mean of `port` over
+    the last `window` of them, passed through `decode`, is the answer.
+
+    Attributes
+    ----------
+    network : nengo.Network
+    inputs : ndarray, shape (answers, network.input.size_in)
+    settle, window : int
+    raster : nengo.Ensemble
+        The population whose spikes a report draws.
+    port : nengo.Node, optional
+        By default `network.output`.
+    decode : callable
+        From the means, shape (answers, port.size_out), to the shape and units of the exact answer.
+    independent : bool
+        Whether an answer owes nothing to earlier inputs, so that they may run side by side.
+    lesson : Lesson, optional
+    host : tuple of str
+        What the host computes, beyond holding the inputs and averaging over the window.
+    notes : tuple of str
+        What a reader of the results should know.
+    """
+
+    network: nengo.Network
+    inputs: np.ndarray
+    settle: int
+    window: int
+    raster: nengo.Ensemble
+    port: nengo.Node | None = None
+    decode: Callable[[np.ndarray], np.ndarray] = np.asarray
+    independent: bool = True
+    lesson: Lesson | None = None
+    host: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Question:
+    """What was asked of a model, and its exact answer.
+
+    Attributes
+    ----------
+    quantity : str
+        What the answers are, such as "density" or "entropy (nats)".
+    inputs : ndarray, shape (answers, ...)
+        As the user gave them.
+    exact : ndarray, shape (answers, values)
+    metric : Metric
+    grid : ndarray, shape (values, columns), optional
+        Where the values of an answer lie, first column slowest.
+    input_names, grid_names : tuple of str
+        The columns of `inputs` and of `grid`, where they have a meaning of their own.
+    sequence : bool
+        Whether the answers are one belief, step after step.
+    """
+
+    quantity: str
+    inputs: np.ndarray
+    exact: np.ndarray
+    metric: Metric
+    grid: np.ndarray | None = None
+    input_names: tuple[str, ...] = ()
+    grid_names: tuple[str, ...] = ()
+    sequence: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A question, and the way to make the circuitry that answers it, should anyone want spikes."""
+
+    question: Question
+    circuitry: Callable[[], Circuitry]
