@@ -19,13 +19,14 @@ _HOMES = {
     "compare": "comparison",
     "load": "loading",
     "simulator": "simulators",
-    "sweep": "comparison",
+    "sweep": "comparison.sweep",
     "BackendError": "errors",
+    "ChipWarning": "errors",
     "InputError": "errors",
     "LimitError": "errors",
     "NeurobayesError": "errors",
 }
-_SUBMODULES = ("datasets", "networks", "sdm", "ssp")
+_SUBMODULES = ("datasets", "networks", "sdm", "simulators", "spa", "ssp")
 
 __all__ = [*_HOMES, *_SUBMODULES]
 

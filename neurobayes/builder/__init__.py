@@ -1,0 +1,62 @@
+"""From a model and a query to a network, or to a plan for running one beside the exact answer."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import nengo
+from numpy.typing import ArrayLike
+
+from neurobayes.builder.plan import Plan
+from neurobayes.errors import InputError
+
+# Each kind of model, and the module here that has its `network` and `plan`.
+ENTRIES = {"Density": "density", "Filter": "filter", "SDM": "sdm"}
+
+
+def build(model: Any, **options: Any) -> nengo.Network:
+    """The spiking form of a model: a `nengo.Network` with `input`, `output` and `grid`.
+
+    Parameters
+    ----------
+    model : Density, SDM or Filter
+    query : str
+        For a density "pdf", "marginal", "entropy" or "mutual_information". For an SDM "read" or
+        "posterior".
+    given : columns of a density
+        Their values arrive on `input`.
+    columns : columns of a density
+        Those to read out, by default all that are not given.
+    a, b : columns of a density
+        The two sides of a mutual information, by default the two `columns`.
+    n_points : int or sequence of int
+        Readout points per column.
+    stored : bool
+        False leaves a density's `memory` port for you to drive.
+    precision : float
+        Scales the neurons and spikes that conditioning takes.
+    max_frequencies : int
+        The most frequencies of a density that get neurons. The default suits one chip.
+    likelihood : {"hamming", "weak", "strong"}
+        An SDM's read rule.
+    learn : bool
+        Give an SDM counters that learn, in `banks` sets.
+    neurons : {"chip", "lif"} or Biological
+    label, seed, add_to_container
+        As for any `nengo.Network`.
+    """
+    return _entry(model).network(model, **options)
+
+
+def make_plan(model: Any, inputs: ArrayLike | None, **options: Any) -> Plan:
+    """The exact answers for `inputs`, and how to get them from spikes."""
+    return _entry(model).plan(model, inputs, **options)
+
+
+def _entry(model: Any) -> ModuleType:
+    for kind in type(model).__mro__:
+        if kind.__module__.startswith("neurobayes.") and kind.__name__ in ENTRIES:
+            return import_module(f"{__name__}.{ENTRIES[kind.__name__]}")
+    raise InputError(
+        f"only a {', '.join(ENTRIES)} has a spiking form, and this is a {type(model).__name__}"
+    )

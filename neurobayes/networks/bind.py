@@ -52,6 +52,7 @@ class Bind(Circuit):
         dimensions = as_count(dimensions, "dimensions", limit=MAX_DIMENSIONS)
         magnitude, knots = as_positive(magnitude, "magnitude"), as_count(knots, "knots")
         super().__init__(**kwargs)
+        self.size = "dimensions", dimensions
         levels = int(np.clip(INPUT_LINES // (2 * dimensions), 1, 4))
         span = COEFFICIENT_SPAN * magnitude
         with self:

@@ -46,16 +46,26 @@ class Bundle:
         spans = HEADROOM * np.abs(self.examples).max(axis=0) + self.spread
         return np.maximum(spans, 1e-6 * spans.max())
 
+    def levels(self, quantum: float) -> np.ndarray:
+        """The rungs that each coefficient needs, if a spike is worth about `quantum`."""
+        return np.clip(np.ceil(self.spans / quantum), 1, MOST_LEVELS).astype(int)
+
     def held(self, kind: NeuronKind, quantum: float, label: str, smooth: bool = False) -> "Bundle":
         """The same bundle in a population of its own, where a spike is worth about `quantum`."""
-        levels = np.clip(np.ceil(self.spans / quantum), 1, MOST_LEVELS).astype(int)
-        carried = self.coefficients.relay(kind, self.spans, levels, label, smooth)
+        carried = self.coefficients.relay(kind, self.spans, self.levels(quantum), label, smooth)
         return replace(self, coefficients=carried)
 
-    def integrated(self, columns: Sequence[int]) -> "Bundle":
-        """The integral over `columns`: the bundle unbound by ∫φ. It needs no neurons."""
-        if not columns:
-            return self
+    def marginal(self, columns: Sequence[int]) -> "Bundle":
+        """The function of `columns`, in that order: the bundle unbound by ∫φ over the others.
+
+        That is linear, so it needs no neurons.
+        """
+        order = [*columns, *(each for each in range(len(self.bounds)) if each not in columns)]
+        ordered = replace(self, frequencies=self.frequencies[:, order], bounds=self.bounds[order])
+        others = list(range(len(columns), len(order)))
+        return ordered._integrated(others) if others else ordered
+
+    def _integrated(self, columns: Sequence[int]) -> "Bundle":
         frequencies, box = self.frequencies[:, columns], self.bounds[columns]
         widths = np.ptp(box, axis=1)
         means = np.sinc(frequencies * widths / (2 * np.pi)).round(9).prod(axis=1)

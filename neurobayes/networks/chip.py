@@ -13,7 +13,7 @@ from neurobayes.networks.signal import Signal
 
 SMOOTHING_LAG = 8.0  # steps: enough to keep a ladder on two neighbouring rungs
 KNOT_TAU = 0.05  # seconds; longer is more exact, but slower to follow a new input
-KNOT_RATE = 0.8  # spikes per step for each unit past a knot; lower saves spikes and adds noise
+KNOT_RATE = 0.4  # spikes per step for each unit past a knot; lower saves spikes and adds noise
 FOLD_LAG = 2.0
 FOLD_CROWDING = 0.55  # how much closer the knots of a folded square stand near 0
 RECTIFIER_TAU = 0.2  # seconds; values below half its leak, of the first rung, read as 0

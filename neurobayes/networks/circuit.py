@@ -21,7 +21,14 @@ class Circuit(nengo.Network):
         Threshold units, or ordinary LIF neurons. `Biological(max_rate=...)` sets their rate.
     label, seed, add_to_container
         As for any `nengo.Network`.
+
+    Attributes
+    ----------
+    size : (str, int) or None
+        The argument that most sets the circuit's size, and its value.
     """
+
+    size: tuple[str, int] | None = None
 
     def __init__(
         self,

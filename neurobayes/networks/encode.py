@@ -17,7 +17,7 @@ PHASE_PER_LEVEL = 0.6  # radians that the fastest phasor turns from one place ce
 MOST_LEVELS = 320  # on each side of the centre
 HOST_LEVELS = 16  # spike lines per sign that bring a coordinate from the host
 PHASOR_SPAN = 1.06  # room above 1, so that a relay never saturates
-PHASOR_LEVELS = 2
+PHASOR_LEVELS = 1
 KNOTS = 8  # for the products that join the columns' phasors
 MAX_DIMENSIONS = 8193
 

@@ -11,17 +11,33 @@ from neurobayes.networks.bundle import Bundle
 from neurobayes.networks.kinds import NeuronKind
 from neurobayes.networks.population import Population
 from neurobayes.networks.signal import Signal
+from neurobayes.ssp.grids import widths
+from neurobayes.ssp.readouts import read
 
 PEAK_HEADROOM = 1.15  # over the highest expected value
 GAIN_RANGE = 64  # the least likely condition that is normalised has this much less mass
 SHARPNESS_HEADROOM = 1.4  # an unlikely condition may have a sharper peak than any example
 LINE_LEVELS, FIELD_LEVELS = 3, 3  # rectifiers per point, on a grid of one column and of more
 PARTIAL_QUANTUM = 1 / 150  # of the peak: the worth of a spike part-way through the transform
-XI_SPAN, XI_LEVELS = 0.3, 16  # of the peak
+SQUARE_LEVELS = 6
+XI_SPAN, XI_MARGIN = 0.3, 0.01  # of the peak
+XI_LEVELS = 16
 XI_GAIN = 1.5  # per step of lag; higher finds ξ sooner, and rings
 ENTROPY_LEVELS = 10
 SUM_LEVELS = 16
 SUMMED_NEURONS = 768  # that one partial sum listens to, well within a core's axons
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How a bundle's value u becomes a density: max(0, u - ξ) + floor, or u² + floor.
+
+    Where `xi` is None, neurons find the ξ at which the density integrates to 1.
+    """
+
+    xi: float | None
+    floor: float = 0.0
+    squared: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,66 +49,70 @@ class Readout:
     masses : Signal
     rectifiers : Population
         The ReLU population.
-    cell : float
-        The volume of a cell.
-    examples : ndarray, shape (examples, cells)
+    sides : ndarray, shape (columns,)
+        Of a cell.
+    examples : ndarray, shape (examples, *grid)
         What `masses` would be for each of the bundle's examples.
     """
 
     masses: Signal
     rectifiers: Population
-    cell: float
+    sides: np.ndarray
     examples: np.ndarray
 
     @property
     def pdf(self) -> Signal:
         """The density in each cell."""
-        return self.masses / self.cell
+        return self.masses / self.sides.prod()
 
-    def entropy(self, kind: NeuronKind) -> Signal:
-        """The differential entropy, -Σ p log p times the cell's volume, in nats."""
-        span = min(SHARPNESS_HEADROOM * self.examples.max(), 1.0)
-        terms = kind.curve(self.masses, span, entr, ENTROPY_LEVELS, "entropy terms")
-        return total(kind, terms, entr(self.examples)) + np.log(self.cell)
+    def entropies(self, kind: NeuronKind, terms: Sequence[tuple[int, list[int]]]) -> Signal:
+        """The sum of differential entropies in nats, each with a sign and over some axes."""
+        parts = [self._entropy(kind, axes) * sign for sign, axes in terms]
+        return Signal.stack(parts).sum()
+
+    def _entropy(self, kind: NeuronKind, axes: list[int]) -> Signal:
+        shape = self.examples.shape[1:]
+        places = np.indices(shape).reshape(len(shape), -1)[axes]
+        cells = np.ravel_multi_index(tuple(places), np.take(shape, axes))
+        others = tuple(1 + axis for axis in range(len(shape)) if axis not in axes)
+        span = min(SHARPNESS_HEADROOM * self.examples.sum(axis=others).max(), 1.0)
+        masses = self.masses.sum_by(cells, cells.max() + 1)
+        terms = kind.curve(masses, span, entr, ENTROPY_LEVELS, "entropy terms")
+        return terms.sum() + np.log(self.sides[axes].prod())
 
 
 def read_out(
-    kind: NeuronKind,
-    bundle: Bundle,
-    shape: Sequence[int],
-    xi: float | None,
-    floor: float,
-    divide: bool = False,
+    kind: NeuronKind, bundle: Bundle, shape: Sequence[int], rule: Rule, divide: bool = False
 ) -> Readout:
-    """max(0, u - ξ) + `floor` on a grid.
-
-    If `xi` is None, neurons find the ξ at which that integrates to 1. With `divide`, neurons
-    divide it by its integral.
-    """
-    cell = float(np.prod(np.ptp(bundle.bounds, axis=1) / shape))
-    expected = np.maximum(bundle.expected(shape) - (xi or 0), 0) * cell
-    peak, floor = expected.max(), floor * cell
-    raw = bundle.on_grid(kind, shape, PARTIAL_QUANTUM * peak / cell) * cell
+    """The density on a grid. With `divide`, neurons divide it by its integral."""
+    sides = widths(bundle.bounds) / shape
+    cell, expected = sides.prod(), bundle.expected(shape) - (rule.xi or 0)
+    peak = PEAK_HEADROOM * expected.max()
+    u = bundle.on_grid(kind, shape, PARTIAL_QUANTUM * peak)
     levels = LINE_LEVELS if len(shape) == 1 else FIELD_LEVELS
-    everywhere = np.zeros(len(raw), int)
+    examples = (read(expected, rule.squared) + rule.floor) * cell
 
-    if xi is None:
-        feedback = nengo.Node(size_in=1, label="ξ")
-        threshold = kind.curve(Signal.of(feedback), XI_SPAN * peak, lambda v: v, XI_LEVELS, "ξ")
+    if rule.squared:
+        pairs, signs = np.repeat(np.arange(len(u)), 2), np.tile([1, -1], len(u))
+        halves = kind.curve(u[pairs] * signs, peak, np.square, SQUARE_LEVELS, "readout")
+        density = halves.sum_by(pairs, len(u))
+    elif rule.xi is not None:
+        density = kind.rectify(u - rule.xi, peak, levels, "readout")
     else:
-        threshold = Signal({}, np.array([xi * cell]))
-    rectified = kind.rectify(raw - threshold[everywhere], PEAK_HEADROOM * peak, levels, "readout")
-    masses, examples = rectified + floor, expected + floor
-    if xi is None:
-        excess = total(kind, masses, examples) - 1
-        (threshold + excess * (XI_GAIN / len(raw))).connect(feedback)
+        # ξ is positive, but errors may call for less than 0, so neurons carry it with a margin.
+        feedback, margin = nengo.Node(size_in=1, label="ξ"), XI_MARGIN * peak
+        raised = kind.curve(Signal.of(feedback), XI_SPAN * peak, np.positive, XI_LEVELS, "ξ")
+        density = kind.rectify(u - raised[np.zeros(len(u), int)] + margin, peak, levels, "readout")
+        excess = total(kind, (density + rule.floor) * cell, examples) - 1
+        (raised + excess * (XI_GAIN / (cell * len(u)))).connect(feedback)
 
-    totals = examples.sum(axis=1, keepdims=True)
+    masses, totals = (density + rule.floor) * cell, examples.sum(axis=1, keepdims=True)
     if divide:
         high = PEAK_HEADROOM * totals.max()
         masses = kind.divide(masses, total(kind, masses, examples), high / GAIN_RANGE, high, "gain")
     likely = totals[:, 0] > totals.max() / GAIN_RANGE
-    return Readout(masses, rectified.source, cell, (examples / totals)[likely])
+    shares = examples[likely] / totals[likely]
+    return Readout(masses, density.source, sides, shares.reshape(-1, *shape))
 
 
 def total(kind: NeuronKind, x: Signal, examples: np.ndarray) -> Signal:

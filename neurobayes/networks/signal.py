@@ -100,7 +100,8 @@ class Signal:
 
     def __getitem__(self, rows: Any) -> "Signal":
         picked = np.atleast_1d(np.arange(len(self))[rows])
-        return self.transform(sparse.eye_array(len(self), format="csr")[picked])
+        terms = {source: weights[picked] for source, weights in self.terms.items()}
+        return Signal({s: w for s, w in terms.items() if w.nnz}, self.offset[picked])
 
     def __add__(self, other: "Signal | ArrayLike") -> "Signal":
         if not isinstance(other, Signal):

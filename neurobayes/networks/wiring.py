@@ -55,10 +55,16 @@ class Wiring:
 
 def is_linear(connection: nengo.Connection) -> bool:
     """Whether a connection applies fixed weights to a node or to a population's spikes."""
-    pre, transform = connection.pre_obj, connection.transform
+    pre = connection.pre_obj
+    ours = isinstance(pre, nengo.Node) or isinstance(getattr(pre, "ensemble", None), Population)
+    return ours and has_fixed_weights(connection)
+
+
+def has_fixed_weights(connection: nengo.Connection) -> bool:
+    """Whether a connection is a matrix that is known before the model is built."""
+    transform = connection.transform
     return (
-        (isinstance(pre, nengo.Node) or isinstance(getattr(pre, "ensemble", None), Population))
-        and connection.function is None
+        connection.function is None
         and connection.learning_rule_type is None
         and isinstance(transform, nengo.Dense | nengo.Sparse | nengo.transforms.NoTransform)
         and not isinstance(getattr(transform, "init", None), nengo.dists.Distribution)

@@ -11,12 +11,21 @@ from scipy import sparse
 from neurobayes.errors import InputError
 from neurobayes.networks import ladder
 from neurobayes.networks.chip import INPUT_GUARD
+from neurobayes.networks.plastic import Plastic
 from neurobayes.networks.population import Population, leak
 from neurobayes.networks.signal import Port, Signal
 from neurobayes.networks.wiring import Wiring, is_linear, weights_of
+from neurobayes.simulators.loihi import plasticity
+from neurobayes.simulators.loihi.capacity import check_cores
 from neurobayes.simulators.loihi.cores import Cores
 from neurobayes.simulators.loihi.tiling import tile
 from neurobayes.simulators.loihi.weights import chip_weights
+
+SETTINGS = (
+    (nengo.Ensemble, "on_chip"),
+    (nengo.Ensemble, "block_shape"),
+    (nengo.Connection, "pop_type"),
+)
 
 
 class Lowered:
@@ -26,28 +35,39 @@ class Lowered:
 
     Attributes
     ----------
-    network : nengo.Network
+    original, network : nengo.Network
     cores : Cores
-    encoders : list of Population
-        The neurons on the host that encode input ports.
+    made : set
+        The objects that this pass made.
+    learning : set of nengo.Connection
+        Those of them that stand for plastic weights.
     probes : dict
-        For each probe on a population's neurons, the probes on its tiles.
+        For each probe on a population's neurons, the probes on its tiles and which of their
+        columns it wants.
     """
 
-    def __init__(self, original: nengo.Network) -> None:
+    def __init__(self, original: nengo.Network, n_chips: int) -> None:
+        self.original = original
         self.network = nengo.Network(original.label, original.seed, add_to_container=False)
         nengo_loihi.add_params(self.network)
-        self.encoders: list[Population] = []
-        self.probes: dict[nengo.Probe, list[nengo.Probe]] = {}
+        self.learning: set[nengo.Connection] = set()
+        self.probes: dict[nengo.Probe, tuple[list[nengo.Probe], np.ndarray]] = {}
         self._encoded: dict[nengo.Node, Signal] = {}
         wiring = Wiring(original)
         populations = [e for e in original.all_ensembles if isinstance(e, Population)]
+        self._mixed = len(populations) < len(original.all_ensembles)
         for population in populations:
             _check_inputs(population, wiring)
+        plastic = [each for each in original.all_networks if isinstance(each, Plastic)]
         with self.network:
             weights = {p: chip_weights(p, self._as_spikes(wiring.inputs(p))) for p in populations}
-            self.cores = Cores(tile(weights), weights)
-            self._keep_the_rest(original, wiring)
+            tiles = tile(weights, plasticity.axons(plastic))
+            check_cores(original, [each.limit for each in tiles], n_chips)
+            self.cores = Cores(tiles, weights)
+            for each in plastic:
+                self.learning.update(plasticity.lower(each, self.cores))
+            self._keep_the_rest(wiring, plastic)
+        self.made = {*self.network.all_objects} - {*original.all_objects}
         for core in self.cores:
             # Left to itself, nengo-loihi counts axons that do not exist, and cuts the tile again.
             shape = (core.n_neurons,)
@@ -69,24 +89,32 @@ class Lowered:
                 "connect it to one of the network's input ports"
             )
         if port not in self._encoded:
-            centred = Signal.of(port) - port.centre
+            arriving = port
+            if self._mixed:
+                # nengo-loihi merges passthrough nodes between ensembles, and fails on sparse ones.
+                arriving = nengo.Node(lambda t, x: x, port.size_in, label="relaying to a port")
+                nengo.Connection(port, arriving, synapse=None)
+            centred = Signal.of(arriving) - port.centre
             label = f"{port.label} encoder"
             span = port.span / (1 + leak(ladder.HOLDING_TAU))  # so a spike is worth span / levels
             rungs = ladder.two_sided(centred, span, port.levels, label, guard=INPUT_GUARD)
             self.network.config[rungs.population].on_chip = False
-            self.encoders.append(rungs.population)
             self._encoded[port] = rungs.value + port.centre
         return self._encoded[port]
 
-    def _keep_the_rest(self, original: nengo.Network, wiring: Wiring) -> None:
+    def _keep_the_rest(self, wiring: Wiring, plastic: list[Plastic]) -> None:
         """Share all that is not a population, less the nodes that only served to wire them."""
-        nodes = _needed_nodes(original, wiring, [*self._encoded])
+        original = self.original
+        ports = [port for each in plastic for port in (each.change, each.output)]
+        nodes = _needed_nodes(original, wiring, [*self._encoded, *ports])
+        replaced = {connection for each in plastic for connection in each.connections}
         kept = [*nodes, *(e for e in original.all_ensembles if not isinstance(e, Population))]
         for each in kept:
             self.network.add(each)
         for connection in original.all_connections:
             post = base_obj(connection.post)
-            if isinstance(post, Population) or (isinstance(post, nengo.Node) and post not in nodes):
+            unread = isinstance(post, nengo.Node) and post not in nodes
+            if isinstance(post, Population) or unread or connection in replaced:
                 continue
             if isinstance(base_obj(connection.pre), Population):
                 self._read_out(connection)
@@ -106,8 +134,8 @@ class Lowered:
                 "`.neurons` with fixed weights, or use the network's output port"
             )
         population = base_obj(connection.pre)
-        carried = population.spikes[connection.pre_slice].transform(weights_of(connection))
-        weights = sparse.csc_array(carried.weights(population))
+        picked = population.spikes[connection.pre_slice].weights(population)
+        weights = sparse.csc_array(weights_of(connection) @ picked)
         total = nengo.Node(size_in=connection.size_out, label=f"{population.label} readout")
         for neurons, core in self.cores.parts(population):
             part = weights[:, neurons]
@@ -125,15 +153,17 @@ class Lowered:
                 "(`population.neurons`) mean the same on the chip"
             )
         population = probe.obj.ensemble
-        wanted = np.arange(population.n_neurons)[probe.slice or slice(None)]
-        self.probes[probe] = []
+        part = slice(None) if probe.slice is None else probe.slice
+        wanted = np.atleast_1d(np.arange(population.n_neurons)[part])
+        parts, probed = [], []
         for neurons, core in self.cores.parts(population):
-            inside = wanted[(wanted >= neurons.start) & (wanted < neurons.stop)] - neurons.start
+            inside = wanted[(wanted >= neurons.start) & (wanted < neurons.stop)]
             if len(inside):
-                target = core.neurons[inside.min() : inside.max() + 1]
-                self.probes[probe].append(
-                    nengo.Probe(target, synapse=probe.synapse, sample_every=probe.sample_every)
-                )
+                first, last = inside.min(), inside.max()
+                target = core.neurons[first - neurons.start : last - neurons.start + 1]
+                parts.append(nengo.Probe(target, None, probe.sample_every, probe.synapse))
+                probed += range(first, last + 1)
+        self.probes[probe] = parts, np.searchsorted(probed, wanted)
 
 
 def _check_inputs(population: Population, wiring: Wiring) -> None:
@@ -172,10 +202,3 @@ def _copy_placement(original: nengo.Network, flat: nengo.Network) -> None:
                 for each in network._all_objects(kind):
                     if (value := getattr(network.config[each], name)) is not None:
                         setattr(flat.config[each], name, value)
-
-
-SETTINGS = (
-    (nengo.Ensemble, "on_chip"),
-    (nengo.Ensemble, "block_shape"),
-    (nengo.Connection, "pop_type"),
-)

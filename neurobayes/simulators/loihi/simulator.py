@@ -1,25 +1,78 @@
 """nengo-loihi's simulator, given a network that has been readied for the chip."""
 
-import warnings
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import nengo
 import nengo_loihi
 import numpy as np
 from nengo.builder.network import seed_network
-from nengo_loihi.builder import Model
-from nengo_loihi.simulator import SimulationData
 
-from neurobayes.simulators.loihi.compiled import CompiledLoihiSimulator
+from neurobayes.simulators.loihi.board import BoardOptions
+from neurobayes.simulators.loihi.capacity import allocate
 from neurobayes.simulators.loihi.lowering import Lowered
+from neurobayes.simulators.loihi.model import AuditedModel
 
 
-def loihi_simulator(network: nengo.Network, compiled: bool, seed: int | None = None) -> Any:
-    lowered = Lowered(network)
-    model = Model()
-    seed_network(network, model.seeds, model.seeded)
-    with warnings.catch_warnings(), np.errstate(invalid="ignore"):
-        warnings.filterwarnings("ignore", "Lost .* extra bits")
-        sim = (CompiledLoihiSimulator if compiled else nengo_loihi.Simulator)(lowered.network, seed=seed, model=model, target="sim")
-    sim.lowered = lowered
+def deploy(
+    network: nengo.Network,
+    on_board: bool,
+    compiled: bool,
+    seed: int | None,
+    seeds: dict[Any, int],
+    dt: float,
+    n_chips: int,
+) -> nengo_loihi.Simulator:
+    """A simulator for the emulator or a board. Its `board` says where each core went."""
+    lowered = Lowered(network, n_chips)
+    model = AuditedModel(dt, lowered, n_chips)
+    model.seeds.update(seeds)
+    model.seeded.update(dict.fromkeys(seeds, True))
+    seed_network(network, model.seeds, model.seeded)  # so that both backends draw the same neurons
+
+    kind = nengo_loihi.Simulator
+    if compiled and not on_board:
+        from neurobayes.simulators.loihi.compiled import CompiledLoihiSimulator
+
+        kind = CompiledLoihiSimulator
+    with model.auditing(), np.errstate(invalid="ignore"):  # it fills integer arrays with NaN
+        sim = kind(
+            lowered.network,
+            dt,
+            model.seeds[network] + 1 if seed is None else seed,
+            model,
+            target="loihi" if on_board else "sim",
+            hardware_options=BoardOptions(model, n_chips),
+        )
+    try:
+        model.audit.finish()
+        sim.board = sim.sims["loihi"].board if on_board else allocate(model, n_chips)
+    except Exception:
+        sim.close()
+        raise
+    sim.data = _GatheredData(sim.data, lowered.probes)
     return sim
+
+
+class _GatheredData(Mapping[Any, Any]):
+    """A simulator's data, with each probe on a population gathered from its tiles."""
+
+    def __init__(self, data: Any, probes: dict[nengo.Probe, tuple[list, np.ndarray]]) -> None:
+        self._data, self._probes = data, probes
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._data, name)
+
+    def __getitem__(self, key: Any) -> Any:
+        if key not in self._probes:
+            return self._data[key]
+        parts, columns = self._probes[key]
+        if not len(self._data[parts[0]]):
+            return np.empty((0, len(columns)))
+        return np.hstack([self._data[part] for part in parts])[:, columns]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter([*self._data, *self._probes])
+
+    def __len__(self) -> int:
+        return len(self._data) + len(self._probes)

@@ -1,0 +1,89 @@
+"""The ranges and sizes of a density's network. They come from the model, never from an answer."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from neurobayes.errors import InputError, LimitError
+from neurobayes.networks.inference import MemoryRange
+from neurobayes.networks.readout import Rule
+from neurobayes.ssp import grids
+from neurobayes.ssp.density import Density
+from neurobayes.ssp.space import SSPSpace
+from neurobayes.validation import as_count
+
+MAX_FREQUENCIES = 700  # that get neurons: about what one chip holds when conditioning
+MAX_DIMENSIONS = 2**14 + 1  # of a memory that arrives on a port
+CONDITIONS = 512  # examples of the values that may be given
+# By the number of columns read out: points per half-wavelength, the fewest per column, and the
+# number in all that defaults keep to where they can.
+GRIDS = {1: (3, 48, 512), 2: (2, 16, 2500), 3: (1.3, 8, 8000)}
+LEAST_PER_HALF_WAVE = 1.1  # below 1 a grid would miss whole peaks
+MAX_GRID_POINTS = 2**16
+FLAT_TAIL_COLUMNS = 3
+
+
+def of_density(density: Density, given: list[int], columns: list[int], limit: int) -> MemoryRange:
+    """The range of this density's memory, and of others fitted to data like its own."""
+    space, used = density.space_, given + columns
+    as_count(space.dimensions, "the dimensions of a spiking density", limit=MAX_DIMENSIONS)
+    others = np.delete(grids.widths(space.bounds), used)
+    floor = 0.0
+    if density.n_features_in_ <= FLAT_TAIL_COLUMNS:
+        floor = density.tail_mass_ * density.tail_pdf([space.bounds.mean(axis=1)])[0] * others.prod()
+    squared = density.readout != "relu"
+    share = (1 - density.tail_mass_) ** (0.5 if squared else 1)
+    # A condition's slice is divided by its mass. Any other density finds its own ξ.
+    rule = Rule(share * density.xi_ if given or squared else None, floor, squared)
+    # One standard error of each coefficient. An amplitude's are in units of its constant term.
+    unit = abs(density.memory_.sum()) if squared else 1.0
+    spread = unit * density.taper_ / math.sqrt(density.n_samples_)
+    kept = np.sort(np.argsort(-_sizes(density, used), kind="stable")[:limit])
+    kept = kept[_sizes(density, used)[kept] > 0]
+    return MemoryRange(space, density.memory_[None], spread, kept, share * density.scale_, rule)
+
+
+def truncation(density: Density, used: list[int], limit: int) -> tuple[float, int]:
+    """The relative error from keeping `limit` frequencies, and how many there are."""
+    powers = np.sort(_sizes(density, used))[::-1] ** 2
+    return math.sqrt(powers[limit:].sum() / (powers.sum() + 0.5)), np.count_nonzero(powers)
+
+
+def conditions(density: Density, given: list[int]) -> np.ndarray | None:
+    """Examples of the values that may be given."""
+    if not given:
+        return None
+    return density.sample(CONDITIONS)[:, given].clip(*density.space_.bounds[given].T)
+
+
+def grid(space: SSPSpace, columns: list[int], n_points: Any) -> np.ndarray:
+    """The points at which `columns` are read out."""
+    return grids.cell_centres(space.bounds[columns], grid_shape(space, columns, n_points))
+
+
+def grid_shape(space: SSPSpace, columns: list[int], n_points: Any) -> list[int]:
+    """The number of readout points along each of `columns`."""
+    if len(columns) not in GRIDS:
+        raise LimitError(
+            f"a readout covers at most {max(GRIDS)} columns, not {len(columns)}: "
+            "choose some with columns=[...]"
+        )
+    if n_points is None:
+        usual, fewest, most = GRIDS[len(columns)]
+        waves = (grids.widths(space.bounds) / space.half_wavelengths())[columns]
+        each = np.clip((most / waves.prod()) ** (1 / len(columns)), LEAST_PER_HALF_WAVE, usual)
+        n_points = [max(math.ceil(each * count), fewest) for count in waves]
+    counts = list(n_points) if np.iterable(n_points) else [n_points] * len(columns)
+    if len(counts) != len(columns):
+        raise InputError(f"n_points must be one number, or one per column ({len(columns)})")
+    shape = [as_count(count, "n_points", minimum=2) for count in counts]
+    as_count(math.prod(shape), "the number of readout points", limit=MAX_GRID_POINTS)
+    return shape
+
+
+def _sizes(density: Density, used: list[int]) -> np.ndarray:
+    """How much each frequency adds to the density of the columns `used`."""
+    space = density.space_
+    turns = np.delete(space.frequencies * grids.widths(space.bounds) / (2 * np.pi), used, axis=1)
+    return np.abs(space.to_spectrum(density.memory_) * np.sinc(turns).round(9).prod(axis=1))
