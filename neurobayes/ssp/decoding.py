@@ -6,8 +6,9 @@ import numpy as np
 
 from neurobayes.errors import LimitError
 from neurobayes.ssp import grids
-from neurobayes.ssp.space import BLOCK, MAX_GRID_POINTS
+from neurobayes.ssp.grids import MAX_GRID_POINTS
 
+BLOCK = 2**20  # numbers in a temporary array: 8 MB
 POINTS_PER_LENGTH_SCALE = 1.5  # puts a grid point well inside the main lobe of every peak
 CLIMBS = 30
 

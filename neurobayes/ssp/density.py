@@ -14,7 +14,9 @@ from neurobayes.errors import InputError, LimitError
 from neurobayes.ssp import columns as tables
 from neurobayes.ssp import fitting, grids, operations, records, summary
 from neurobayes.ssp.distribution import Distribution
-from neurobayes.ssp.space import MAX_COLUMNS, MAX_GRID_POINTS, SSPSpace
+from neurobayes.ssp.grids import MAX_GRID_POINTS
+from neurobayes.ssp.settings import FEW_COLUMNS, Settings
+from neurobayes.ssp.space import MAX_COLUMNS, SSPSpace
 from neurobayes.ssp.summary import Summary
 from neurobayes.storage import Saveable, State
 from neurobayes.validation import as_count, as_positive, as_rows, as_weights
@@ -99,11 +101,8 @@ class Density(DensityMixin, BaseEstimator, Saveable):
     def merge(self, other: "Density") -> Self:
         """A new density, with this one's settings, of the rows of both."""
         other = self._aligned(other)
-        settings = fitting.Settings.checked(self.n_features_in_, **self.get_params())
-        tables.check_within(other._history().points, settings.bounds, self._names)
         rows = summary.combine(self._history(), other._history(), self.seed)
-        merged = type(self)(**self.get_params())
-        return merged._adopt(fitting.fit(rows, settings), self._names, rows.n_effective, rows, True)
+        return type(self)(**self.get_params())._refitted(rows, self._names)
 
     def convolve(self, other: "Density") -> Self:
         """The density of X + Y for independent X and Y, by binding their memories."""
@@ -114,8 +113,9 @@ class Density(DensityMixin, BaseEstimator, Saveable):
 
     @classmethod
     def from_memory(cls, space: SSPSpace, memory: ArrayLike, n_samples: float = 1000) -> Self:
-        """The density that `memory`, a bundle of `space`'s SSPs at any scale, stands for.
+        """The density that `memory`, a mean of `space`'s SSPs as from `space.bundle`, stands for.
 
+        Crosstalk from other items in the vector is largely removed by ξ.
         `n_samples` only sets the mass of the tail, 1 / (n_samples + 1).
         """
         if not isinstance(space, SSPSpace):
@@ -173,8 +173,13 @@ class Density(DensityMixin, BaseEstimator, Saveable):
     def marginal(self, columns: Any) -> Self:
         """The density of `columns` alone, in that order."""
         kept = self.column_indices(columns)
-        model = operations.marginal(self._fitted, kept)
-        return self._derived(model, kept, self._summary, self._refittable)
+        result = self._derived(
+            operations.marginal(self._fitted, kept), kept, self._summary, self._refittable
+        )
+        if self._fitted.complete or self.n_features_in_ <= max(FEW_COLUMNS, len(kept)):
+            return result
+        # So few frequencies lie along these columns that their rows are better bundled afresh.
+        return result._refitted(result._history(), result._names)
 
     def entropy(self) -> float:
         """The differential entropy, in nats."""
@@ -185,11 +190,10 @@ class Density(DensityMixin, BaseEstimator, Saveable):
         first, second = self.column_indices(a), self.column_indices(b)
         if set(first) & set(second):
             raise InputError(f"the two groups must not share a column, but are {a!r} and {b!r}")
-        one, other, both = (
-            operations.marginal(self._fitted, sorted(group)).entropy()
-            for group in (first, second, first + second)
-        )
-        return max(0.0, one + other - both)
+        columns = sorted(first + second)
+        joint = self if len(columns) == self.n_features_in_ else self.marginal(columns)
+        parts = [joint.marginal(sorted(map(columns.index, group))) for group in (first, second)]
+        return max(0.0, parts[0].entropy() + parts[1].entropy() - joint.entropy())
 
     def grid(self, n_points: Any = None) -> np.ndarray:
         """Cell centres of a regular grid over the box, first column slowest, shape (G, columns).
@@ -208,7 +212,7 @@ class Density(DensityMixin, BaseEstimator, Saveable):
         if math.prod(shape) > MAX_GRID_POINTS:
             raise LimitError(
                 f"the grid would have {math.prod(shape):,} points, and at most {MAX_GRID_POINTS:,} "
-                f"would fit: use n_points={int(MAX_GRID_POINTS ** (1 / len(box)))}, or fewer columns"
+                f"would fit: use n_points={int(MAX_GRID_POINTS ** (1 / len(box)))} or fewer"
             )
         return grids.cell_centres(box, shape)
 
@@ -260,13 +264,17 @@ class Density(DensityMixin, BaseEstimator, Saveable):
         if not rows.size:
             raise InputError(f"data must have at least one row and column, not shape {rows.shape}")
         as_count(rows.shape[1], "the number of columns", limit=MAX_COLUMNS)
-        settings = fitting.Settings.checked(rows.shape[1], **self.get_params())
-        tables.check_within(rows, settings.bounds, names)
-        seen = summary.summarise(rows, checked, self.seed)
-        if earlier is not None:
-            tables.check_within(earlier.points, settings.bounds, names)
-            seen = summary.combine(earlier, seen, self.seed)
-        return self._adopt(fitting.fit(seen, settings), names, seen.n_effective, seen, True)
+        seed = as_count(self.seed, "seed", minimum=0)
+        tables.check_within(rows, tables.hard_bounds(self.bounds, rows.shape[1]), names)
+        seen = summary.summarise(rows, checked, seed)
+        return self._refitted(
+            seen if earlier is None else summary.combine(earlier, seen, seed), names
+        )
+
+    def _refitted(self, rows: Summary, names: np.ndarray | None) -> Self:
+        settings = Settings.checked(len(rows.cell), self.get_params())
+        tables.check_within(rows.points, settings.bounds, names)
+        return self._adopt(fitting.fit(rows, settings), names, rows.n_effective, rows, True)
 
     def _derived(
         self, model: Distribution, columns: list[int], rows: Summary | None, refittable: bool

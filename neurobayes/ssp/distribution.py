@@ -28,6 +28,7 @@ class Distribution:
     tail_mass: float
     length_scale: np.ndarray
     gain: float = 1.0  # the series' coefficients over the memory's
+    complete: bool = True  # whether a lattice covers the whole band of the kernel
 
     @property
     def log_volume(self) -> float:
@@ -44,6 +45,7 @@ class Distribution:
         series, box = self.series, self.box
         frequencies = 2 * np.pi * series.cycles / grids.widths(box)
         space = SSPSpace.from_frequencies(frequencies, box, dimensions, self.length_scale)
+        space.gain, space.mirrored = self.gain, series.mirrored
         spectrum = series.coefficients.conj() * np.exp(1j * (space.frequencies @ box[:, 0]))
         unit = float(np.exp(-self.log_volume / (2 if self.squared else 1)))
         fixed_bins = space.dimensions - 2 * len(spectrum)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+MAX_GRID_POINTS = 2**24
+
 
 def cell_axes(box: np.ndarray, shape: Sequence[int]) -> list[np.ndarray]:
     """The cell centres along each column of `box`."""

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neurobayes.ssp import phases
-
 GAUSSIAN = math.log(2)  # the sharpness at which the taper is a Gaussian
 SINC = 1e4  # the sharpness at which it is a step
+SHARPNESS = {"auto": 5.0, "sinc": SINC, "gaussian": GAUSSIAN}  # by name; data may change "auto"
 FAINTEST = 0.03  # taper below which a frequency adds too little to be carried
 GAUSSIAN_WIDTH = math.sqrt(2 * GAUSSIAN) / math.pi  # its standard deviation, in `scales`
 
@@ -43,6 +42,21 @@ class Kernel:
         scales = np.sqrt(np.diag(matrix))
         return cls(scales * units, matrix / np.outer(scales, scales), sharpness)
 
+    @classmethod
+    def upright(cls, length_scale: np.ndarray, sharpness: float) -> "Kernel":
+        """The kernel with no tilt and the given `length_scale`."""
+        width = GAUSSIAN_WIDTH if sharpness == GAUSSIAN else 1
+        return cls(length_scale / width, np.eye(len(length_scale)), sharpness)
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.sharpness == GAUSSIAN
+
+    @property
+    def length_scale(self) -> np.ndarray:
+        """h in sinc(x / h), or the standard deviation of a Gaussian."""
+        return self.scales * (GAUSSIAN_WIDTH if self.is_gaussian else 1)
+
     def metric(self, periods: np.ndarray) -> np.ndarray:
         """The matrix that gives the squared radius of a frequency in cycles per `periods`."""
         steps = 2 * self.scales / periods
@@ -50,11 +64,3 @@ class Kernel:
 
     def widened(self, factor: float) -> "Kernel":
         return replace(self, scales=self.scales * factor)
-
-
-def lattice_up_to(metric: np.ndarray, radius: float, limit: int) -> tuple[np.ndarray, bool]:
-    """At most `limit` lattice points within `radius`, and whether that is all of them."""
-    indices = phases.lattice_within(metric, radius, limit)
-    if indices is None:
-        return phases.lattice_nearest(metric, limit), False
-    return indices, True

@@ -7,17 +7,17 @@ import numpy as np
 from neurobayes.errors import InputError
 from neurobayes.ssp import columns, fourier, grids, phases, readouts
 from neurobayes.ssp.distribution import Distribution
-from neurobayes.ssp.fitting import MAX_LATTICE
-from neurobayes.ssp.kernel import lattice_up_to
+from neurobayes.ssp.encodings import MAX_LATTICE
 from neurobayes.ssp.quadrature import nodes
-from neurobayes.ssp.series import Series
+from neurobayes.ssp.series import Series, bundle, folded
 from neurobayes.ssp.space import SSPSpace
 from neurobayes.ssp.summary import Summary
 from neurobayes.ssp.tail import Bell, Tail
 
 PROJECTED_POINTS = 2**18, 2**15  # that stand for a density in up to three columns, and in more
-NEGLIGIBLE = 1e-4  # size of a coefficient that is dropped from a projection
-LEAST_SLICE = 1e-3  # of the uniform density; a thinner slice is only the readout's ripple
+NEGLIGIBLE = 3e-4  # size of a coefficient that is dropped from a projection
+LEAST_CORE = 0.1  # share of a conditional that must come from the memory, not from the flat tail
+LEAST_BAND = 256  # frequencies of a projection, enough for the corners that hard bounds make
 NEAR = 1.0  # length scales within which a condition must have a row
 
 
@@ -64,7 +64,7 @@ def _slice(model: Distribution, given: list[int], values: np.ndarray) -> Distrib
     mass = grid.integral(readouts.read(grid.values, model.squared))
     from_core = (1 - model.tail_mass) * mass
     from_tail = model.tail_mass * float(np.exp(model.tail.marginal(given).logpdf(cube))[0])
-    if mass < LEAST_SLICE * min(1, from_tail * 1e3) and tail.bell_share < 0.5:
+    if from_core <= LEAST_CORE * (from_core + from_tail) and tail.bell_share < 0.5:
         return None
     series = series.affine(mass ** (-0.5 if model.squared else -1)) if mass else series.affine(0, 1)
     tail_mass = from_tail / (from_core + from_tail)
@@ -78,9 +78,10 @@ def marginal(model: Distribution, columns: list[int]) -> Distribution:
     dropped = _others(model, columns)
     if model.squared and dropped:
         # A square is not linear in the memory, so its marginal is bundled afresh.
-        cycles = _band(2 * model.series.cycles[:, columns], model.series.mirrored[columns])
-        cube, shares = _core_points(model)
-        series = _series(cycles, cube[:, columns], shares, model.series.mirrored[columns])
+        mirrored = model.series.mirrored[columns]
+        cycles = _band(2 * model.series.cycles[:, columns], mirrored)
+        cube, shares = _points_in_box(replace(model, tail_mass=0.0))
+        series = _trimmed(cycles, bundle(cycles, cube[:, columns], shares, mirrored), mirrored)
     else:
         kept = model.series.integrated(dropped) if dropped else model.series
         order = np.argsort(np.argsort(columns))
@@ -103,38 +104,35 @@ def sum_of(a: Distribution, b: Distribution) -> Distribution:
         for part, ratio in zip((a, b), ratios, strict=True)
     ]
     cycles = min(bands, key=len)
-    product, tail_masses, bells = np.ones(len(cycles), complex), [], []
+    product, mean, covariance = np.ones(len(cycles), complex), 0.0, 0.0
     for part, ratio in zip((a, b), ratios, strict=True):
-        cube, shares, _ = part.weighted_points(PROJECTED_POINTS[len(box) > 3])
-        inside = grids.in_cube(cube)
-        tail_masses.append(min(part.tail_mass, shares[~inside].sum() + part.tail_mass * 1e-2))
-        product *= fourier.spectrum(
-            cycles, cube[inside] * ratio, shares[inside] / shares[inside].sum()
-        )
-        bell = part.tail.bell
-        bells.append(Bell(bell.mean * ratio, bell.covariance * np.outer(ratio, ratio)))
-    bell = Bell(bells[0].mean + bells[1].mean, bells[0].covariance + bells[1].covariance)
+        cube, shares = _points_in_box(part)
+        product *= fourier.spectrum(cycles, cube * ratio, shares)
+        mean += part.tail.bell.mean * ratio
+        covariance += part.tail.bell.covariance * np.outer(ratio, ratio)
     room = a.tail.room * ratios[0][:, None] + b.tail.room * ratios[1][:, None]
-    kept = np.abs(product) >= min(NEGLIGIBLE, np.abs(product).max())
-    series = Series(cycles[kept], product[kept], 1.0, np.ones(kept.sum()), free)
-    tail_mass = 1 - (1 - tail_masses[0]) * (1 - tail_masses[1])
+    tail = Tail.around(room, Bell(np.asarray(mean), np.asarray(covariance)))
+    # What the tails hold within their boxes is in the product already.
+    tail_mass = max(
+        part.tail_mass * (1 - part.tail.bell_share) * min(1, part.tail.masses.sum() + 0.01)
+        for part in (a, b)
+    )
+    series = readouts.normalised(_trimmed(cycles, product, free), False, tail.bell)
     scale = np.hypot(a.length_scale, b.length_scale)
-    series = readouts.normalised(series, False, bell)
-    return Distribution(box, series, False, Tail.around(room, bell), float(tail_mass), scale)
+    return Distribution(box, series, False, tail, float(tail_mass) + 1e-12, scale)
 
 
 def from_memory(space: SSPSpace, memory: np.ndarray, n_samples: float) -> Distribution:
     """The ReLU readout of any `memory` in `space`."""
-    box, n_columns = space.bounds, len(space.bounds)
+    box, mirrored, n_columns = space.bounds, space.mirrored, len(space.bounds)
     spectrum = space.to_spectrum(memory).conj() * np.exp(1j * (space.frequencies @ box[:, 0]))
     cycles = space.frequencies * grids.widths(box) / (2 * np.pi)
-    cycles = np.where(np.abs(cycles - cycles.round()) < 1e-9, cycles.round(), cycles)
-    # A bundle of SSPs has its total weight in bin 0, and no bin larger.
-    weight = max(float(memory.sum()), float(np.abs(spectrum).max()))
-    gain = phases.cell_volume(cycles)
-    free = np.zeros(n_columns, bool)
-    series = Series(cycles, gain * spectrum / (weight or 1), gain, np.ones(len(cycles)), free)
-    bell = Bell(np.full(n_columns, 0.5), np.eye(n_columns) / 25)
+    halves = np.round(2 * cycles) / 2
+    cycles = np.where(np.abs(cycles - halves) < 1e-9, halves, cycles)
+    gain = space.gain or phases.cell_volume(cycles)
+    coefficients = gain * folded(cycles, spectrum, mirrored)
+    series = Series(cycles, coefficients, gain, np.ones(len(cycles)), mirrored)
+    bell = Bell(np.full(n_columns, 0.5), np.eye(n_columns) / 25)  # most of the box
     tail = Tail.around(np.full((n_columns, 2), np.inf), bell)
     series = readouts.normalised(series, False, bell)
     return Distribution(box, series, False, tail, 1 / (n_samples + 1), space.length_scale, gain)
@@ -144,25 +142,24 @@ def _others(model: Distribution, columns: list[int]) -> list[int]:
     return [column for column in range(len(model.box)) if column not in columns]
 
 
-def _core_points(model: Distribution) -> tuple[np.ndarray, np.ndarray]:
-    cube, shares, _ = replace(model, tail_mass=0.0).weighted_points(
-        PROJECTED_POINTS[len(model.box) > 3]
-    )
-    return cube[shares > 0], shares[shares > 0]
+def _points_in_box(model: Distribution) -> tuple[np.ndarray, np.ndarray]:
+    """Points of the unit cube, and shares, that stand for `model` there."""
+    cube, shares, _ = model.weighted_points(PROJECTED_POINTS[len(model.box) > 3])
+    inside = grids.in_cube(cube)
+    return cube[inside], shares[inside] / shares[inside].sum()
 
 
 def _band(cycles: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
     """Lattice frequencies that fill the ellipse around `cycles`."""
     indices = cycles * (1 + mirrored)
-    moments = indices.T @ indices / len(indices) + np.eye(len(mirrored)) / 4
-    metric = np.linalg.inv(moments)
-    radius = max(float(phases.lengths(indices, metric).max()), 2.0)
-    return lattice_up_to(metric, radius, MAX_LATTICE)[0] / (1 + mirrored)
+    metric = np.linalg.inv(indices.T @ indices / len(indices) + np.eye(len(mirrored)) / 4)
+    band = phases.lattice_within(metric, phases.lengths(indices, metric).max(), MAX_LATTICE)
+    if band is None or len(band) < LEAST_BAND:
+        band = phases.lattice_nearest(metric, MAX_LATTICE if band is None else LEAST_BAND)
+    return band / (1 + mirrored)
 
 
-def _series(cycles, cube, shares, mirrored) -> Series:
-    from neurobayes.ssp.series import bundle
-
-    return Series(
-        cycles, bundle(cycles, cube, shares, mirrored), 1.0, np.ones(len(cycles)), mirrored
-    )
+def _trimmed(cycles: np.ndarray, spectrum: np.ndarray, mirrored: np.ndarray) -> Series:
+    """The series of a density with this `spectrum`, without the terms that add nothing."""
+    kept = np.abs(spectrum) >= min(NEGLIGIBLE, np.abs(spectrum).max())
+    return Series(cycles[kept], spectrum[kept], 1.0, np.ones(kept.sum()), mirrored)

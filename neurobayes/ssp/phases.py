@@ -21,7 +21,7 @@ def lattice_within(metric: np.ndarray, radius: float, limit: float = np.inf) -> 
 
     Returns None, before it takes the memory, if there are more than `limit`.
     """
-    # With metric = L.T @ L and L lower triangular, each coordinate's range follows from the earlier.
+    # With metric = L.T @ L and L lower triangular, earlier coordinates fix the next one's range.
     lower = np.linalg.cholesky(metric[::-1, ::-1]).T[::-1, ::-1]
     points, used = np.zeros((1, 0), np.int64), np.zeros(1)
     for axis, row in enumerate(lower):

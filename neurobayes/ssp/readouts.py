@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from neurobayes.errors import LimitError
 from neurobayes.ssp.quadrature import Nodes, nodes
 from neurobayes.ssp.series import Series
 from neurobayes.ssp.tail import Bell
 
 READOUTS = ("relu", "agarwal", "born")
+FEWEST_NODES = 16  # that must hold mass for an integral to mean anything
 AGARWAL_STEPS, AGARWAL_TOLERANCE = 60, 1e-5
 SMALLEST_AMPLITUDE = 0.02  # of the mean amplitude; below it the logarithm continues as a line
 
@@ -36,7 +38,13 @@ def threshold(grid: Nodes) -> float:
         else:
             xi = (values @ volumes - 1) / volumes.sum()
         above = values > xi
-        if np.count_nonzero(above) >= len(values) * (1 - 1e-4):
+        count = np.count_nonzero(above)
+        if count < FEWEST_NODES:
+            raise LimitError(
+                "the kernel is too narrow for its mass to be found in this many columns: "
+                "a wider length_scale, or fewer columns, would fit"
+            )
+        if count >= len(values) * (1 - 1e-4):
             return float(xi)
         values, volumes = values[above], volumes if len(volumes) == 1 else volumes[above]
 

@@ -76,7 +76,11 @@ def bundle(
     cycles: np.ndarray, points: np.ndarray, shares: np.ndarray, mirrored: np.ndarray
 ) -> np.ndarray:
     """The lattice spectrum of `points` together with their images in each mirrored column."""
-    spectrum = fourier.spectrum(cycles, points, shares)
+    return folded(cycles, fourier.spectrum(cycles, points, shares), mirrored)
+
+
+def folded(cycles: np.ndarray, spectrum: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
+    """The mean of `spectrum` and its reflections in each mirrored column."""
     if not mirrored.any():
         return spectrum
     # Reflecting the points is reflecting the frequencies, so average over each one's images.

@@ -1,25 +1,24 @@
-"""Choose the kernel from the data: its shape by likelihood, its width and taper by squared error."""
+"""Choose the kernel: its shape by likelihood, and its width and taper by squared error."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from neurobayes.ssp import grids, phases
 from neurobayes.ssp import kernel as kernels
 from neurobayes.ssp.kernel import Kernel
+from neurobayes.ssp.risk import least_risk
 from neurobayes.ssp.series import bundle
 from neurobayes.ssp.summary import thin
 from neurobayes.ssp.survey import Survey
 
-SHARPNESSES = (kernels.GAUSSIAN, 1.2, 2.0, 3.2, 5.0, 8.0, 12.0)
-CAUTION = 0.5  # extra noise variances that a frequency must earn, so that chance peaks lose
+SHARPNESSES = (0.7, 1.2, 2.0, 3.2, 5.0, 8.0, 12.0)
+SHARPEST = {}
 THINNEST = 0.03  # spread across collinear columns, as a share of their standard deviations
 SEARCH_START = 512  # frequencies searched first
 SEARCH_LIMITS = {1: 2**16, 2: 2**16, 3: 2**16}
 SEARCH_LIMIT = 2**13  # in more columns, where each frequency costs a pass over the rows
 PILOT_TRUST = 1.3  # how much finer than the likeliest Gaussian kernel a kernel may be
-RINGS_PER_OCTAVE, OCTAVES = 24, 14
 PILOT_CENTRES, PILOT_QUERIES, PILOT_STEPS = 1024, 256, 6
 
 
@@ -47,9 +46,10 @@ class Smoothing:
             self.pilot / kernels.GAUSSIAN_WIDTH**2, self.units, kernels.GAUSSIAN
         )
 
-    def best(self, sharpnesses: tuple[float, ...] = SHARPNESSES) -> Kernel:
-        """The kernel with the least estimated squared error."""
+    def best(self, sharpness: float | None) -> Kernel:
+        """The kernel with the least estimated squared error, of any `sharpness` if that is None."""
         n_columns = len(self.units)
+        sharpnesses = (sharpness,) if sharpness else SHARPNESSES[: SHARPEST.get(n_columns, 7)]
         shape = self.gaussian()
         periods = np.where(self.mirrored, 2, 1 + 0.5 / n_columns)
         metric = shape.metric(periods * self.units)
@@ -58,7 +58,7 @@ class Smoothing:
         relative = np.trace(np.linalg.solve(self.covariance, self.pilot)) / n_columns
         least = np.sqrt(needed * relative / (2 * kernels.GAUSSIAN))
         limit = SEARCH_LIMITS.get(n_columns, SEARCH_LIMIT)
-        count = min(SEARCH_START * n_columns**2, limit)
+        count = min(SEARCH_START * n_columns, limit)
         most = np.inf
         if n_columns > 1:
             # Squared error is fooled by a few close pairs in sparse data; likelihood is not.
@@ -67,14 +67,12 @@ class Smoothing:
         while True:
             indices = phases.lattice_nearest(metric, count)
             radii = phases.lengths(indices, metric)
-            cutoff, sharpness = self._least_risk(
-                indices / periods, radii, (least, most), sharpnesses
-            )
+            cutoff, chosen = self._least_risk(indices / periods, radii, (least, most), sharpnesses)
             # Looking well past the cutoff finds fine structure that lies beyond a dip.
-            if count == limit or radii[-1] > (1.5 + 2.5 / n_columns**2) * cutoff:
+            if count == limit or radii[-1] > (1.6 + 2.4 / n_columns**2) * cutoff:
                 break
             count = min(4 * count, limit)
-        return self._above_rounding(replace(shape.widened(1 / cutoff), sharpness=sharpness))
+        return self._above_rounding(replace(shape.widened(1 / cutoff), sharpness=chosen))
 
     def _least_risk(
         self,
@@ -83,7 +81,7 @@ class Smoothing:
         allowed: tuple[float, float],
         sharpnesses: tuple[float, ...],
     ) -> tuple[float, float]:
-        """The cutoff and sharpness that minimise Σ (1 - t)² |φ|² + t² noise, for taper t."""
+        """Split the bundle's power into signal and noise, and pick a cutoff and sharpness."""
         data = self.data
         power = np.abs(bundle(cycles, self.points, data.smooth_shares, self.mirrored)) ** 2
         noise = data.noise / 2.0 ** (cycles[:, self.mirrored] != 0).sum(axis=1)
@@ -91,20 +89,7 @@ class Smoothing:
         signal *= np.exp(-((2 * np.pi * phases.lengths(cycles, self.jitter)) ** 2))
         # Past half a cycle per rounding step there are only echoes of lower frequencies.
         signal[(np.abs(cycles) * self.steps > 0.5).any(axis=1)] = 0
-        top = max(radii[-1], allowed[0])
-        rings = np.rint(RINGS_PER_OCTAVE * np.log2(top / radii)).astype(np.int64)
-        size = RINGS_PER_OCTAVE * OCTAVES
-        signals, noises = (np.bincount(rings.clip(max=size - 1), v, size) for v in (signal, noise))
-        cutoffs = top * 2 ** (-np.arange(size) / RINGS_PER_OCTAVE)
-        risks = np.array(
-            [
-                squares @ (signals + noises) - tapers @ (2 * signals - CAUTION * noises)
-                for tapers, squares in map(_ring_tapers, sharpnesses)
-            ]
-        )
-        risks[:, (cutoffs < allowed[0]) | (cutoffs > 1.03 * allowed[1])] = np.inf
-        row, column = np.unravel_index(risks.argmin(), risks.shape)
-        return float(cutoffs[column]), sharpnesses[row]
+        return least_risk(radii, signal, noise, data.noise, allowed, sharpnesses)
 
     def _above_rounding(self, kernel: Kernel) -> Kernel:
         """`kernel`, widened where needed so that it cannot draw rounded values as a comb."""
@@ -154,14 +139,3 @@ def _neighbour_scatter(
     cross = centres[asked].T @ (blame @ centres)
     own = (centres[asked].T * say) @ centres[asked] + (centres.T * blame.sum(axis=0)) @ centres
     return own - cross - cross.T
-
-
-@cache
-def _ring_tapers(sharpness: float) -> tuple[np.ndarray, np.ndarray]:
-    """The taper and its square, for each cutoff (rows) at each ring (columns)."""
-    rings = np.arange(RINGS_PER_OCTAVE * OCTAVES)
-    ratios = 2 ** (np.arange(1 - len(rings), len(rings)) / RINGS_PER_OCTAVE)
-    profile = kernels.taper(ratios, sharpness)
-    profile[profile < kernels.FAINTEST] = 0
-    tapers = profile[rings[:, None] - rings + len(rings) - 1]
-    return tapers, tapers**2

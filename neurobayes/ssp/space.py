@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 from neurobayes.errors import InputError, LimitError
 from neurobayes.ssp import grids
 from neurobayes.ssp import phases as phase_sets
+from neurobayes.ssp.decoding import BLOCK, most_similar
 from neurobayes.storage import Saveable, State
 from neurobayes.validation import as_bounds, as_count, as_rows, as_weights, check_choice
 
 MAX_DIMENSIONS = 2**20 + 1
 MAX_COLUMNS = 32
-MAX_GRID_POINTS = 2**24
-BLOCK = 2**20  # numbers in a temporary array: 8 MB
 LATTICE_GAP = 2  # length scales between the box and its next copy, so that the edges differ
 DEFAULT_LENGTH_SCALES = 10  # across the box, when neither a length scale nor a size is given
 DEFAULT_DRAWN = 512  # frequencies, where no lattice sets their number
@@ -49,6 +48,11 @@ class SSPSpace(Saveable):
     bounds : ndarray, shape (columns, 2)
     length_scale : ndarray, shape (columns,)
     dimensions : int
+    gain : float or None
+        The volume of frequency space, in cycles across the box, that one frequency stands for.
+        It turns similarity into density. None where it follows from the frequencies.
+    mirrored : ndarray of bool, shape (columns,)
+        The columns in which a density takes the faces of the box as mirrors.
 
     Examples
     --------
@@ -56,6 +60,8 @@ class SSPSpace(Saveable):
     >>> space.decode(space.bind(space.encode(1.0), space.encode(2.5))).round(6)
     array([[3.5]])
     """
+
+    gain: float | None
 
     def __init__(
         self,
@@ -68,7 +74,9 @@ class SSPSpace(Saveable):
     ) -> None:
         self.bounds = as_bounds(bounds).copy()
         as_count(len(self.bounds), "the number of columns", limit=MAX_COLUMNS)
-        check_phases(phases, kernel, seed)
+        check_choice(phases, "phases", phase_sets.PHASES)
+        check_choice(kernel, "kernel", phase_sets.KERNELS)
+        as_count(seed, "seed", minimum=0)
         if (phases, kernel) == ("lattice", "gaussian"):
             raise InputError("a Gaussian kernel needs phases='sobol' or 'random', not a lattice")
         count = None if dimensions is None else frequency_count(dimensions)
@@ -79,12 +87,14 @@ class SSPSpace(Saveable):
             scales = widths / DEFAULT_LENGTH_SCALES
         else:
             scales = _finest_scales(widths, count)
-        frequencies = None
+        frequencies, self.gain, self.mirrored = None, None, np.zeros(len(widths), bool)
         if phases in ("auto", "lattice") and kernel == "sinc":
             frequencies = _lattice(widths, scales, count, required=phases == "lattice")
         if frequencies is None:
             unit = phase_sets.drawn(phases, kernel, count or DEFAULT_DRAWN, len(widths), seed)
             frequencies = unit / scales
+            peak = phase_sets.kernel_peak(phases, kernel, len(widths)) * np.prod(widths / scales)
+            self.gain = float(peak / (2 * len(unit) + 1))
         self.frequencies = frequencies
         self.length_scale = scales
         self.dimensions = int(dimensions or 2 * len(frequencies) + 1)
@@ -104,6 +114,7 @@ class SSPSpace(Saveable):
         space = cls.__new__(cls)
         space.bounds = as_bounds(bounds).copy()
         space.frequencies = as_rows(frequencies, "frequencies", len(space.bounds)).copy()
+        space.gain, space.mirrored = None, np.zeros(len(space.bounds), bool)
         count = as_count(len(space.frequencies), "the number of frequencies")
         if dimensions is not None and frequency_count(dimensions) != count:
             raise InputError(
@@ -149,8 +160,6 @@ class SSPSpace(Saveable):
 
     def decode(self, vectors: ArrayLike) -> np.ndarray:
         """The point in `bounds` whose SSP is most similar to each vector, shape (rows, columns)."""
-        from neurobayes.ssp.decoding import most_similar
-
         spectra = np.atleast_2d(self.to_spectrum(vectors))
         return most_similar(self.frequencies, self.bounds, self.length_scale, spectra)
 
@@ -208,16 +217,11 @@ class SSPSpace(Saveable):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        return cls.from_frequencies(
+        space = cls.from_frequencies(
             state["frequencies"], state["bounds"], state["dimensions"], state["length_scale"]
         )
-
-
-def check_phases(phases: str, kernel: str, seed: int) -> None:
-    """Refuse settings that name no way to choose frequencies."""
-    check_choice(phases, "phases", phase_sets.PHASES)
-    check_choice(kernel, "kernel", phase_sets.KERNELS)
-    as_count(seed, "seed", minimum=0)
+        space.gain, space.mirrored = state["gain"], state["mirrored"]
+        return space
 
 
 def frequency_count(dimensions: int) -> int:

@@ -15,12 +15,13 @@ from neurobayes.errors import InputError
 CAPACITY = {1: 2**14, 2: 2**16, 3: 2**17, 4: 2**17}
 SAMPLE_CAPACITY = 2**16  # in more columns cells would be too coarse, so rows are sampled
 FINEST_CELL = 2.0**-26  # of a column's spread; rows closer than this count as equal
+GOLDEN = -7046029254386353131  # 2**64 over the golden ratio, as a signed integer
 LARGEST_VALUE = 1e150  # its square is still finite
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Weighted points: the rows themselves while they fit, and then the centroids of small cells."""
+    """Weighted points: the rows while they fit, and then the centroids of small cells."""
 
     points: np.ndarray
     shares: np.ndarray  # of the total weight
@@ -90,15 +91,21 @@ def _bounded(
     seed: int,
 ) -> Summary:
     """A summary within capacity. `shares` and `squares` may hold one value for all points."""
-    if max(points.max(), -points.min()) > LARGEST_VALUE:
+    extremes = _extremes(points)
+    if np.abs(extremes).max() > LARGEST_VALUE:
         raise InputError(f"data has values past ±{LARGEST_VALUE:g}: rescale it")
     capacity = CAPACITY.get(len(cell), SAMPLE_CAPACITY)
     if len(points) > capacity and len(cell) in CAPACITY:
-        return _pooled(np.ascontiguousarray(points), shares, squares, total, cell, capacity)
+        return _pooled(np.ascontiguousarray(points), shares, squares, total, cell, extremes)
     shares, squares = (np.broadcast_to(values, len(points)) for values in (shares, squares))
     kept, new_shares = thin(shares, capacity, seed)
     new_squares = squares[kept] * (new_shares / shares[kept]) ** 2
     return Summary(points[kept], new_shares.copy(), new_squares, total, cell)
+
+
+def _extremes(points: np.ndarray) -> np.ndarray:
+    """Each column's least and greatest value. Column by column is far quicker than by axis."""
+    return np.array([(column.min(), column.max()) for column in points.T]).T
 
 
 def _pooled(
@@ -107,12 +114,13 @@ def _pooled(
     squares: np.ndarray,
     total: float,
     least: np.ndarray,
-    capacity: int,
+    extremes: np.ndarray,
 ) -> Summary:
-    """Pool points in the finest cells that leave at most `capacity` of them occupied."""
+    """Pool points in the finest cells, no smaller than `least`, that stay within capacity."""
+    capacity = CAPACITY[len(least)]
     pilot = points[:: max(1, len(points) // (2 * capacity))].copy()
     low, middle, high = np.quantile(pilot[:: len(pilot) // 512], [0.1, 0.5, 0.9], axis=0)
-    spread = high - low if (high > low).all() else np.ptp(points, axis=0)
+    spread = np.where(high > low, high - low, extremes[1] - extremes[0])
     # Powers of two make each cell a union of earlier ones, so pooling again adds little error.
     unit = 2.0 ** np.round(np.log2(np.where(spread > 0, spread, 1)))
     origin, finest = np.round(middle / unit) * unit, unit * FINEST_CELL
@@ -136,7 +144,7 @@ def _pooled(
     level = next(trial for trial in itertools.count(level) if fits(points, trial, capacity))
     cells = table[table[:, 1] > 0]
     return Summary(
-        points=origin + cells[:, 3:] / cells[:, 1:2],
+        points=(origin + cells[:, 3:] / cells[:, 1:2]).clip(*extremes),
         shares=cells[:, 1].copy(),
         squares=cells[:, 2].copy(),
         total=total,
@@ -162,7 +170,7 @@ def _pool(
         key = 0
         for axis in range(len(origin)):
             position = min(max((points[row, axis] - origin[axis]) * scale[axis], -4e18), 4e18)
-            key = ((key ^ (key >> 29)) + int(np.floor(position))) * -7046029254386353131
+            key = (key + int(np.floor(position))) * GOLDEN
         slot = (key >> shift) & mask  # Fibonacci hashing: the top bits spread neighbours evenly
         while keys[slot, 0] != key and table[slot, 1] != 0:
             slot = (slot + 1) & mask

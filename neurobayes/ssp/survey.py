@@ -14,6 +14,7 @@ CONSTANT_WIDTH = 1e-3  # of a constant column's kernel, as a share of its value 
 REGULAR_GAPS = 0.4  # share of equal gaps between values that marks a column as rounded
 HEAPS = (2, 3, 4, 5, 6, 8, 10, 12, 20)  # multiples of a step that people round to
 HEAPING = 0.02  # share of rows on such multiples, beyond chance, that would draw a comb
+STRAGGLERS = 3  # lone rows on one side that make a heavy tail
 ATOM = 5.0  # times its neighbours' weight at which a repeated value is a point mass
 
 
@@ -22,6 +23,7 @@ class Survey:
     """The points of a summary that the box will hold, and what is known of them."""
 
     inside: np.ndarray  # which points of the summary these are
+    columns: list["_Column"]
     points: np.ndarray
     shares: np.ndarray  # sum to 1
     own: np.ndarray  # per point, the share that leaving one row out would remove
@@ -34,18 +36,33 @@ class Survey:
 
 def survey(summary: Summary, keep_all: bool = False) -> Survey:
     """Look `summary` over. Unless `keep_all`, far outliers are left to the tail."""
+    columns = [_Column(values, summary.shares, summary.squares) for values in summary.points.T]
+    reach = np.inf if keep_all else FENCES.get(len(columns), FENCE)
+    inside = _within(summary.points, np.array([column.fences(reach) for column in columns]))
+    if inside.all() or not inside.any():
+        return _describe(summary, np.ones(len(inside), bool), columns)
+    return _survey_of(summary, inside)
+
+
+def without_stragglers(summary: Summary, data: Survey, scales: np.ndarray) -> Survey:
+    """Leave to the tail the outermost rows that lie too far apart for a kernel of `scales`."""
+    limits = [column.before_stragglers(h) for column, h in zip(data.columns, scales, strict=True)]
+    inside = data.inside & _within(summary.points, np.array(limits))
+    return _survey_of(summary, inside) if 0 < inside.sum() < len(data.points) else data
+
+
+def _within(points: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return np.all([(x >= lo) & (x <= hi) for x, (lo, hi) in zip(points.T, box, strict=True)], 0)
+
+
+def _survey_of(summary: Summary, inside: np.ndarray) -> Survey:
+    part = summary.select(inside)
+    columns = [_Column(values, part.shares, part.squares) for values in part.points.T]
+    return _describe(part, inside, columns)
+
+
+def _describe(summary: Summary, inside: np.ndarray, columns: list["_Column"]) -> Survey:
     points, shares, squares = summary.points, summary.shares, summary.squares
-    n_columns = points.shape[1]
-    columns = [_Column(values, shares, squares) for values in points.T]
-    reach = np.inf if keep_all else FENCES.get(n_columns, FENCE)
-    fences = np.array([column.fences(reach) for column in columns])
-    inside = ((points >= fences[:, 0]) & (points <= fences[:, 1])).all(axis=1)
-    if not inside.any():
-        return survey(summary, keep_all=True)
-    if not inside.all():
-        points, shares, squares = points[inside], shares[inside], squares[inside]
-        shares, squares = shares / shares.sum(), squares / shares.sum() ** 2
-        columns = [_Column(values, shares, squares) for values in points.T]
     steps = np.maximum([column.step() for column in columns], summary.cell)
     damping = np.min([column.damping() for column in columns], axis=0)
     if not summary.cell.any() and not all(column.is_rounded() for column in columns):
@@ -54,6 +71,7 @@ def survey(summary: Summary, keep_all: bool = False) -> Survey:
     smooth = shares * damping
     return Survey(
         inside=inside,
+        columns=columns,
         points=points,
         shares=shares,
         own=squares / shares,
@@ -81,11 +99,11 @@ class _Column:
         self.counts = self.shares**2 / np.maximum(np.bincount(self.labels, squares), 1e-300)
         self.gaps = np.diff(self.values)
         self.usual_gap = np.sort(self.gaps)[(len(self.gaps) - 1) // 2] if len(self.gaps) else 0.0
+        self.ladder = np.cumsum(self.shares)
 
     def between(self, share: float) -> np.ndarray:
         """The values that leave `share` of the weight on either side."""
-        ladder = np.cumsum(self.shares)
-        return self.values[np.searchsorted(ladder, np.array([share, 1 - share]) * ladder[-1])]
+        return self.values[np.searchsorted(self.ladder, [share, 1 - share])]
 
     def fences(self, reach: float) -> tuple[float, float]:
         """The values past which a row is an outlier."""
@@ -93,6 +111,20 @@ class _Column:
         if low == high or len(self.values) < 5:
             return -np.inf, np.inf
         return low - reach * (high - low), high + reach * (high - low)
+
+    def before_stragglers(self, scale: float) -> tuple[float, float]:
+        """The values past which most rows have no neighbour within `scale`."""
+        apart = self.gaps > scale
+        if apart.sum() < STRAGGLERS:
+            return -np.inf, np.inf
+        alone = np.append(apart, True) & np.append(True, apart) & (self.counts < 1.5)
+        limits = []
+        for inward in (slice(None), slice(None, None, -1)):
+            outer = np.cumsum(self.shares[inward]) <= BULK
+            lead = np.cumsum(np.where(alone, 1, -self.counts / 2)[inward][outer])
+            dropped = lead.argmax() + 1 if lead.max(initial=0) >= STRAGGLERS else 0
+            limits.append(self.values[inward][dropped])
+        return limits[0], limits[1]
 
     def step(self) -> float:
         """The usual gap between values: the rounding step, if there is one."""
