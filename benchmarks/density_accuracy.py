@@ -41,11 +41,7 @@ MARRON_WAND = {
 }
 AXIS = np.linspace(-8, 8, 4001)
 TEST_ROWS = 4000
-TABLES = {
-    "faithful": ["eruptions", "waiting"],
-    "galaxies": ["dat"],
-    "quakes": ["lat", "long", "depth", "mag", "stations"],
-}
+TABLES = ("faithful", "galaxies", "quakes")
 
 Estimate = Callable[[np.ndarray], np.ndarray]
 
@@ -155,7 +151,7 @@ def held_out(folder: Path | None) -> pd.DataFrame:
 def _real_tables(folder: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
     tables = {"penguins": nb.datasets.penguins()}
     if folder:
-        tables |= {name: pd.read_csv(folder / f"{name}.csv")[kept] for name, kept in TABLES.items()}
+        tables |= {name: pd.read_csv(folder / f"{name}.csv") for name in TABLES}
     for name, table in tables.items():
         yield from ((f"{name}: {column}", table[[column]]) for column in table)
         if table.shape[1] > 2:

@@ -18,7 +18,7 @@ MAX_DIMENSIONS = 2**14 + 1  # of a memory that arrives on a port
 CONDITIONS = 512  # examples of the values that may be given
 # By the number of columns read out: points per half-wavelength, the fewest per column, and the
 # number in all that defaults keep to where they can.
-GRIDS = {1: (3, 48, 512), 2: (2, 16, 2500), 3: (1.3, 8, 8000)}
+GRIDS = {1: (3, 40, 512), 2: (2, 16, 2500), 3: (1.3, 8, 8000)}
 LEAST_PER_HALF_WAVE = 1.1  # below 1 a grid would miss whole peaks
 MAX_GRID_POINTS = 2**16
 FLAT_TAIL_COLUMNS = 3

@@ -1,12 +1,23 @@
 """What a comparison found: the exact answers, and each backend's beside them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from neurobayes.builder.plan import Question
+from neurobayes.comparison import page, tables
+from neurobayes.errors import InputError
 from neurobayes.simulators.cost import Cost
+from neurobayes.storage import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_COSTS = [field.name for field in fields(Cost) if field.name not in ("host", "energy_source")]
+SUMMARY_COLUMNS = ("error", "max_error", *_COSTS)
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,7 @@ class Result:
         return float(self.errors.mean())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report(Mapping[str, Result]):
     """A `Result` for each spiking backend, by name.
 
@@ -74,6 +85,81 @@ class Report(Mapping[str, Result]):
     def metric(self) -> str:
         """The name of the error that results give."""
         return self.question.metric.name
+
+    @property
+    def outputs(self) -> dict[str, np.ndarray]:
+        """The answers by backend, with "exact" first."""
+        return {"exact": self.exact} | {name: result.output for name, result in self.items()}
+
+    def figures(self, backend: str) -> dict[str, Any]:
+        """One backend's mean error, largest error and costs. "exact" has no error and no cost."""
+        if backend == "exact":
+            return {"error": 0.0, "max_error": 0.0}
+        result = self[backend]
+        costs = {name: getattr(result.cost, name) for name in _COSTS}
+        return {"error": result.error, "max_error": float(result.errors.max())} | costs
+
+    def summary(self) -> "pd.DataFrame":
+        """The errors and costs, with one row per spiking backend."""
+        import pandas as pd
+
+        rows = [self.figures(backend) for backend in self]
+        return pd.DataFrame(rows, pd.Index(list(self), name="backend"), list(SUMMARY_COLUMNS))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Every answer as a tidy table, with one row per backend, input and value.
+
+        The columns are "backend", "input", any given columns, the grid's columns (or "element",
+        where an answer is a vector), "value" and "exact".
+        """
+        import pandas as pd
+
+        question, outputs = self.question, self.outputs
+        backend, row, element = np.indices((len(outputs), *self.exact.shape)).reshape(3, -1)
+        columns = [("backend", np.array(list(outputs), object)[backend]), ("input", row)]
+        columns += [(name, question.inputs[row, i]) for i, name in enumerate(question.input_names)]
+        if self.grid is not None:
+            columns += zip(tables.grid_names(question), self.grid[element].T, strict=True)
+        elif self.exact.shape[1] > 1:
+            columns.append(("element", element))
+        columns += [("value", np.ravel(list(outputs.values()))), ("exact", self.exact[row, element])]
+        return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
+
+    def plot(
+        self,
+        figure: "Figure | None" = None,
+        *,
+        labels: Sequence[str] | None = None,
+        strokes: np.ndarray | None = None,
+    ) -> "Figure":
+        """Draw the exact answers beside the spiking ones, above a spike raster per backend.
+
+        Parameters
+        ----------
+        figure : Figure, optional
+            An empty figure to draw on, such as `plt.figure()` for a window.
+        labels : sequence of str, optional
+            A name for each input.
+        strokes : ndarray, shape (values, 2, 2), optional
+            The two ends of a line for each value of a pattern, which is then drawn as a glyph.
+        """
+        from neurobayes.comparison import plots
+
+        if labels is not None and len(labels) != len(self.exact):
+            raise InputError(f"labels must name all {len(self.exact)} inputs, not {len(labels)}")
+        if strokes is not None and np.shape(strokes) != (self.exact.shape[1], 2, 2):
+            raise InputError(f"strokes must have shape ({self.exact.shape[1]}, 2, 2)")
+        return plots.draw(self, figure, labels, strokes)
+
+    def save(self, path: PathLike) -> None:
+        """Write the tables and plots as one HTML page, which needs no network."""
+        page.save(path, [tables.describe(self)])
+
+    def __repr__(self) -> str:
+        return tables.describe(self).text()
+
+    def _repr_html_(self) -> str:
+        return page.fragment([tables.describe(self)])
 
     def __getitem__(self, backend: str) -> Result:
         return self.results[backend]

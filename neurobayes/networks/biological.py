@@ -50,7 +50,7 @@ class Biological(NeuronKind):
         counts = NEURONS_PER_LEVEL * np.asarray(levels)
         return self._represent(x / span, counts, "both", lambda v: v, FAST_TAU, label) * span
 
-    def rectify(self, x: Signal, span: ArrayLike, levels: int, label: str) -> Signal:
+    def rectify(self, x: Signal, low: float, span: float, levels: int, label: str) -> Signal:
         counts = NEURONS_PER_LEVEL * levels
         return self._represent(x / span, counts, "positive", lambda v: v, SLOW_TAU, label) * span
 

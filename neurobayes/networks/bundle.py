@@ -14,7 +14,10 @@ from neurobayes.ssp.grids import cell_centres
 
 HEADROOM = 1.08  # over the largest expected value, so that no relay saturates
 MOST_LEVELS = 48
-KNOT_RANGE = (1, 32)
+MOST_INPUTS = 3800  # neurons that one neuron listens to, leaving a core some axons to spare
+MOST_KNOTS = 32
+NEURONS_PER_KNOT = 12  # three products of two squares, each with two sides
+SPARSENESS = 2.0  # a small coefficient's spikes may be worth this many spans, and so are fewer
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,16 @@ class Bundle:
         """The rungs that each coefficient needs, if a spike is worth about `quantum`."""
         return np.clip(np.ceil(self.spans / quantum), 1, MOST_LEVELS).astype(int)
 
+    def readable(self, quantum: float) -> float:
+        """`quantum`, or a coarser one if a neuron could not listen to so many rungs."""
+        while (levels := self.levels(quantum)).max() > 1 and 5 * levels.sum() > MOST_INPUTS:
+            quantum *= 1.2
+        return quantum
+
     def held(self, kind: NeuronKind, quantum: float, label: str, smooth: bool = False) -> "Bundle":
         """The same bundle in a population of its own, where a spike is worth about `quantum`."""
-        carried = self.coefficients.relay(kind, self.spans, self.levels(quantum), label, smooth)
+        spans = np.clip(quantum, self.spans, SPARSENESS * self.spans)
+        carried = self.coefficients.relay(kind, spans, self.levels(quantum), label, smooth)
         return replace(self, coefficients=carried)
 
     def marginal(self, columns: Sequence[int]) -> "Bundle":
@@ -91,7 +101,12 @@ class Bundle:
         spans = turning.spans
         # Knots in proportion to this power give the least error for their number.
         shares = (spans / tolerance) ** 0.4
-        knots = np.clip(np.round(shares * shares.sum() ** 0.25), *KNOT_RANGE).astype(int)
+        wanted = np.minimum(shares * shares.sum() ** 0.25, MOST_KNOTS)
+        # The products that share a frequency in the other columns all reach the same neurons.
+        groups = fold_frequencies(np.delete(turning.frequencies, columns, axis=1))[1]
+        room = MOST_INPUTS / NEURONS_PER_KNOT - np.bincount(groups) / 2
+        wanted *= np.minimum(room / np.bincount(groups, wanted + 0.5), 1)[groups]
+        knots = np.maximum(wanted.round(), 1).astype(int)
         product = (turning.coefficients * (1 / spans)).times(phasors, kind, knots, "products")
         order = np.argsort(np.argsort(moving, kind="stable"))
         coefficients = Phasors.stack([still.coefficients, product * spans])[order]

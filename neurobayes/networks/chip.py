@@ -12,8 +12,8 @@ from neurobayes.networks.population import Population, enumerate_within
 from neurobayes.networks.signal import Signal
 
 SMOOTHING_LAG = 8.0  # steps: enough to keep a ladder on two neighbouring rungs
-KNOT_TAU = 0.05  # seconds; longer is more exact, but slower to follow a new input
-KNOT_RATE = 0.4  # spikes per step for each unit past a knot; lower saves spikes and adds noise
+KNOT_TAU = 0.07  # seconds; longer is more exact, but slower to follow a new input
+KNOT_RATE = 0.3  # spikes per step for each unit past a knot; lower saves spikes and adds noise
 FOLD_LAG = 2.0
 FOLD_CROWDING = 0.55  # how much closer the knots of a folded square stand near 0
 RECTIFIER_TAU = 0.2  # seconds; values below half its leak, of the first rung, read as 0
@@ -34,9 +34,9 @@ class Chip(NeuronKind):
         guard = np.asarray(levels) >= GUARDED_LEVELS
         return ladder.two_sided(x, span, levels, label, RELAY_LAG if smooth else 1.0, guard).value
 
-    def rectify(self, x: Signal, span: ArrayLike, levels: int, label: str) -> Signal:
+    def rectify(self, x: Signal, low: float, span: float, levels: int, label: str) -> Signal:
         edges = np.arange(levels + 1) ** 2
-        return ladder.one_sided(x, span, edges, RECTIFIER_TAU, label, RECTIFIER_LAG).value
+        return ladder.one_sided(x, span, edges, RECTIFIER_TAU, label, RECTIFIER_LAG, -low / span).value
 
     def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:
         return _trace(x, span, np.arange(levels + 1) ** 2, function, label)
@@ -62,10 +62,12 @@ class Chip(NeuronKind):
 
     def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
         # Place cells for the divisor each open one copy of x's spikes, weighted by 1 / divisor.
-        edges = _half_octaves(high / low)
-        span = low * edges[-1] / edges[1]
+        unit, step = low / 2, min(weights.data[weights.data > 0].min() for weights in by.terms.values())
+        if step > unit:  # Whole-number weights are exact on Loihi.
+            unit = step / np.ceil(step / unit)
+        edges = _half_octaves(high / unit)
         rungs = ladder.one_sided(
-            by, span, edges, ladder.HOLDING_TAU, f"{label} ladder", SMOOTHING_LAG
+            by, unit * edges[-1], edges, ladder.HOLDING_TAU, f"{label} ladder", SMOOTHING_LAG, 0
         )
         places, points = _place_cells(rungs, f"{label} gains")
         # Alternating between two gains overshoots 1 / divisor by 0 to 4%: centre that.
@@ -118,9 +120,9 @@ def _place_cells(rungs: ladder.Ladder, label: str) -> tuple[Signal, np.ndarray]:
     return gates(reached - 0.5, label).spikes, np.sort(np.append(rungs.outer[order], 0))
 
 
-def _half_octaves(ratio: float) -> np.ndarray:
-    """0, 2, 3, 4, 6, 8, 12, ... until the last is `ratio` times the first that is not 0."""
+def _half_octaves(top: float) -> np.ndarray:
+    """0, 2, 3, 4, 6, 8, 12, ... up to at least `top`."""
     edges = [0, 2, 3]
-    while edges[-1] < 2 * ratio:
+    while edges[-1] < top:
         edges.append(2 * edges[-2])
     return np.array(edges)

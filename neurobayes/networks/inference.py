@@ -108,7 +108,7 @@ class Inference(Circuit):
             self.output = answer.to_port("output")
 
     def _store(self, bundle: Bundle, share_of_peak: float) -> Bundle:
-        quantum = share_of_peak * np.abs(bundle.examples).sum(axis=1).max()
+        quantum = bundle.readable(share_of_peak * np.abs(bundle.examples).sum(axis=1).max())
         # Through this port, Loihi's host sends each coefficient at a scale of its own.
         parts = bundle.coefficients.parts
         spans, levels = (np.repeat(each, 2) for each in (bundle.spans, bundle.levels(quantum)))
@@ -127,7 +127,7 @@ class Inference(Circuit):
         level = np.abs(bundle.examples[:, flat]).sum(axis=1).max() / precision
         phasors = bundle.encode(self.kind, Signal.of(self.input), known)
         bundle = bundle.unbound(self.kind, phasors, known, conditions, TOLERANCE * level)
-        bundle = bundle.held(self.kind, UNBOUND_QUANTUM * level, "unbound", smooth=True)
+        bundle = bundle.held(self.kind, bundle.readable(UNBOUND_QUANTUM * level), "unbound", True)
         self.phasors, self.unbound = phasors.real.source, bundle.coefficients.real.source
         return bundle
 

@@ -10,7 +10,7 @@ from neurobayes.networks.signal import Signal
 
 Curve = Callable[[np.ndarray], np.ndarray]
 
-LARGER_SHARE = 0.5  # shrinking the larger factor keeps both squares small, and so their spikes few
+LARGER_SHARE = 0.8  # shrinking the larger factor keeps both squares small, and so their spikes few
 
 
 class NeuronKind(ABC):
@@ -26,8 +26,8 @@ class NeuronKind(ABC):
         """x, for x within ±`span`. With `smooth`, also filter out the noise of many spikes."""
 
     @abstractmethod
-    def rectify(self, x: Signal, span: ArrayLike, levels: int, label: str) -> Signal:
-        """max(x, 0), for x up to `span`. Small values are resolved the most finely."""
+    def rectify(self, x: Signal, low: float, span: float, levels: int, label: str) -> Signal:
+        """max(x, 0), for x from `low` up to `span`. Small values are resolved the most finely."""
 
     @abstractmethod
     def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:

@@ -15,6 +15,7 @@ from neurobayes.ssp.grids import widths
 from neurobayes.ssp.readouts import read
 
 PEAK_HEADROOM = 1.15  # over the highest expected value
+TROUGH_HEADROOM = 0.1  # of the peak, under the lowest
 GAIN_RANGE = 64  # the least likely condition that is normalised has this much less mass
 SHARPNESS_HEADROOM = 1.4  # an unlikely condition may have a sharper peak than any example
 LINE_LEVELS, FIELD_LEVELS = 3, 3  # rectifiers per point, on a grid of one column and of more
@@ -88,6 +89,7 @@ def read_out(
     sides = widths(bundle.bounds) / shape
     cell, expected = sides.prod(), bundle.expected(shape) - (rule.xi or 0)
     peak = PEAK_HEADROOM * expected.max()
+    low = PEAK_HEADROOM * min(expected.min(), 0) - TROUGH_HEADROOM * peak
     u = bundle.on_grid(kind, shape, PARTIAL_QUANTUM * peak)
     levels = LINE_LEVELS if len(shape) == 1 else FIELD_LEVELS
     examples = (read(expected, rule.squared) + rule.floor) * cell
@@ -97,12 +99,13 @@ def read_out(
         halves = kind.curve(u[pairs] * signs, peak, np.square, SQUARE_LEVELS, "readout")
         density = halves.sum_by(pairs, len(u))
     elif rule.xi is not None:
-        density = kind.rectify(u - rule.xi, peak, levels, "readout")
+        density = kind.rectify(u - rule.xi, low, peak, levels, "readout")
     else:
         # ξ is positive, but errors may call for less than 0, so neurons carry it with a margin.
         feedback, margin = nengo.Node(size_in=1, label="ξ"), XI_MARGIN * peak
         raised = kind.curve(Signal.of(feedback), XI_SPAN * peak, np.positive, XI_LEVELS, "ξ")
-        density = kind.rectify(u - raised[np.zeros(len(u), int)] + margin, peak, levels, "readout")
+        lowered = u - raised[np.zeros(len(u), int)] + margin
+        density = kind.rectify(lowered, low - XI_SPAN * peak, peak, levels, "readout")
         excess = total(kind, (density + rule.floor) * cell, examples) - 1
         (raised + excess * (XI_GAIN / (cell * len(u)))).connect(feedback)
 

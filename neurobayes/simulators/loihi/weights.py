@@ -22,6 +22,7 @@ TYPICAL_WEIGHT = 60  # what a neuron's typical input weight becomes, so that it 
 FEW_WEIGHTS = 48  # per neuron; with more, rounding errors average out at any scale
 SMALL_ERROR = 0.08  # in whole numbers, at the usual scale
 MAX_INPUT_SYNAPSES = 4  # in parallel, from one neuron of another population
+INPUT_AXONS = 4000  # that those may take, of the 4,096 that a core has
 MAX_SYNAPSES = 16  # in parallel, from any one neuron
 
 
@@ -78,8 +79,9 @@ def _scales(population: Population, inputs: Signal, weights: sparse.csr_array) -
     highest = np.minimum(highest[population.values], population.max_charge)
 
     with np.errstate(divide="ignore"):
+        parallel = np.clip(INPUT_AXONS // np.diff(weights.indptr).clip(1), 1, MAX_INPUT_SYNAPSES)
         affordable = np.minimum(
-            MAX_INPUT_SYNAPSES * MAX_WEIGHT / _row_max(outside), MAX_SYNAPSES * MAX_WEIGHT / largest
+            parallel * MAX_WEIGHT / _row_max(outside), MAX_SYNAPSES * MAX_WEIGHT / largest
         ).clip(1, MAX_SYNAPSES * MAX_WEIGHT)
         safe = np.minimum.reduce(
             [
@@ -122,6 +124,9 @@ def _round(weights: sparse.csr_array, sources: list[Population]) -> sparse.csr_a
         [np.diff(2 * source.values + (source.signs < 0), prepend=-1) != 0 for source in sources]
     )
     starts = np.diff(np.cumsum(first_rung)[weights.indices], prepend=-1) != 0
+    # Ladders in a row that have the same weights would all err the same way, so they run on too.
+    firsts = np.flatnonzero(starts)
+    starts[firsts[1:]] = ~np.isclose(weights.data[firsts[1:]], weights.data[firsts[:-1]], atol=0)
     starts[weights.indptr[:-1][np.diff(weights.indptr) > 0]] = True
     # Each weight passes its rounding error on to the next rung.
     rounded = np.round(weights.data)

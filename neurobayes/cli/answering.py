@@ -1,0 +1,140 @@
+"""What every command does around its question: check the outputs, show progress, and answer."""
+
+import json
+import logging
+import math
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neurobayes.cli import terminal
+from neurobayes.cli.options import Run
+from neurobayes.comparison import Report, compare, page
+from neurobayes.comparison.document import Section
+from neurobayes.comparison.progress import Progress, showing_progress
+from neurobayes.errors import ChipWarning, InputError
+from neurobayes.simulators.backends import check_available
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a command found, for people (`sections`) and for programs (`record`)."""
+
+    sections: list[Section]
+    record: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run under way."""
+
+    run: Run
+    progress: Progress
+
+    def compare(self, model: Any, inputs: np.ndarray | None, **options: Any) -> Report:
+        """`neurobayes.compare`, with what the chip would alter among the report's notes."""
+        self.progress("Building the network", 0, 1)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ChipWarning)
+            report = compare(
+                model,
+                inputs,
+                backends=self.run.backends,
+                compiled=self.run.compiled,
+                seed=self.run.seed,
+                progress=lambda name, *done: self.progress(f"Running on {name}", *done),
+                **options,
+            )
+        altered = dict.fromkeys(str(w.message) for w in caught if w.category is ChipWarning)
+        return replace(report, notes=(*report.notes, *altered))
+
+
+def answer(run: Run, inputs: Sequence[str], question: Callable[[Job], Answer]) -> None:
+    """Answer `question`, which reads the files `inputs`, in the ways that `run` asks for."""
+    _check_outputs(run, inputs)
+    with _libraries_silenced(), showing_progress() as progress:
+        for backend in set(run.backends) - {"exact"}:
+            check_available(backend)
+        found = question(Job(run, progress))
+        if run.report:
+            progress("Drawing the report", 0, 1)
+            page.save(run.report, found.sections)
+    if run.json:
+        print(json.dumps(_jsonable(found.record), allow_nan=False))
+    else:
+        written = {"the model": run.save, "the report": run.report}
+        terminal.show(found.sections, [f"Saved {k} as {v}." for k, v in written.items() if v])
+    sys.stdout.flush()
+
+
+def record(report: Report, used: int | None, dropped: int, notes: Sequence[str]) -> dict[str, Any]:
+    """The part of the JSON object that all commands share."""
+    backends = {
+        name: {"output": r.output, "error": r.error, "errors": r.errors, "cost": asdict(r.cost)}
+        for name, r in report.items()
+    }
+    return {
+        "rows_used": used,
+        "rows_dropped": dropped,
+        "grid": report.grid,
+        "exact": report.exact,
+        "backends": backends,
+        "metric": report.metric,
+        "notes": [*notes, *report.notes],
+    }
+
+
+def _jsonable(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null."""
+    if isinstance(value, np.ndarray | np.generic):
+        return np.where(np.isfinite(value), value, None).tolist()
+    if isinstance(value, dict):
+        return {key: _jsonable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_jsonable, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@contextmanager
+def _libraries_silenced() -> Iterator[None]:
+    handler = logging.NullHandler()  # with no handler at all, logging prints to standard error
+    logging.root.addHandler(handler)
+    try:
+        with warnings.catch_warnings(record=True):
+            yield
+    finally:
+        logging.root.removeHandler(handler)
+
+
+def _check_outputs(run: Run, inputs: Sequence[str]) -> None:
+    """Find out now, and not after a long run, that an output would fail or do harm."""
+    if run.report and run.save and run.report.resolve() == run.save.resolve():
+        raise InputError(f"--report and --save both name {run.save}")
+    for option, path in {"--report": run.report, "--save": run.save}.items():
+        if path is None:
+            continue
+        try:
+            if any(_is_same_file(path, name) for name in inputs):
+                raise InputError(f"{option} {path} would overwrite an input: choose another name")
+            if str(path) == "-" or (path.exists() and not path.is_file()):
+                raise InputError(f"{option} {path} must name an ordinary file")
+            if path.exists():
+                path.open("ab").close()
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _is_same_file(output: Path, name: str) -> bool:
+    with suppress(OSError):
+        source = os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()
+        return os.path.samestat(output.stat(), source)
+    return False

@@ -1,0 +1,216 @@
+"""Run `compare` over a grid of settings and seeds, on one core, several or a cluster."""
+
+import json
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from math import prod
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+
+import neurobayes
+from neurobayes import comparison
+from neurobayes.comparison.fingerprint import fingerprint
+from neurobayes.comparison.progress import Progress, showing_progress
+from neurobayes.comparison.report import SUMMARY_COLUMNS, Report
+from neurobayes.errors import InputError
+from neurobayes.simulators import BACKENDS
+from neurobayes.storage import PathLike, replacing
+from neurobayes.validation import as_count, check_choice
+
+MAX_CELLS = 10**6
+RESERVED = ("seed", "backend", *SUMMARY_COLUMNS, "failure")
+
+Row = dict[str, Any]
+Setup = Callable[..., Mapping[str, Any]]
+Measure = Callable[[Report, str], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class _Cell:
+    setting: Mapping[str, Any]
+    seed: int
+    backend: str
+
+
+def sweep(
+    setup: Setup,
+    grid: Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Any]],
+    *,
+    seeds: int | Iterable[int] = 1,
+    backends: str | Iterable[str] = ("nengo", "loihi"),
+    measure: Measure | None = None,
+    n_jobs: int = 1,
+    client: Any = None,
+    cache: PathLike | None = None,
+    progress: Progress | bool = True,
+) -> pd.DataFrame:
+    """Compare a model's exact and spiking forms at each setting and seed, on each backend.
+
+    Parameters
+    ----------
+    setup : callable
+        ``setup(seed=..., **setting)`` returns the arguments of `compare` as a dict: "model",
+        "inputs" and any options. It may add a "measure" of its own, which knows the setting.
+    grid : dict of lists, or list of dicts
+        Every combination of the values, or just the listed settings.
+    seeds : int or iterable of int
+        How many seeds, from 0, or the seeds themselves.
+    backends : iterable of str
+        May include "exact", which builds no network.
+    measure : callable, optional
+        ``measure(report, backend)`` returns more columns, as a dict of numbers, text or arrays.
+        ``report.outputs[backend]`` is the answer to judge.
+    n_jobs : int
+        Processes, as in joblib: -1 is one per core.
+    client : dask.distributed.Client, optional
+        Runs the cells on its cluster instead.
+    cache : str or path, optional
+        A folder that keeps finished cells, so that an interrupted sweep resumes.
+    progress : bool or callable
+        True shows it on standard error. A function gets ``(label, done, total)``.
+
+    Returns
+    -------
+    DataFrame
+        A row per setting, seed and backend, with the errors and costs of `Report.summary`.
+        A cell that raised has the exception in "failure", and is tried again on resuming.
+    """
+    if not callable(setup) or not (measure is None or callable(measure)):
+        raise InputError("setup and measure must be functions")
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}")
+    if client is not None and not hasattr(client, "scheduler_info"):
+        raise InputError(f"client must be a dask.distributed.Client, not {client!r}")
+    cells = _cells(grid, seeds, backends)
+    paths = [] if cache is None else _cache_paths(Path(cache), setup, measure, cells)
+    rows = {i: row for i, path in enumerate(paths) if (row := _kept_row(path)) is not None}
+    pending = {i: (setup, measure, cell) for i, cell in enumerate(cells) if i not in rows}
+    finished = _on_processes(pending, n_jobs) if client is None else _on_cluster(pending, client)
+    with closing(finished), ExitStack() as stack:
+        show = stack.enter_context(showing_progress()) if progress is True else progress
+        for i, row in finished:
+            rows[i] = row
+            if paths and "failure" not in row:
+                with replacing(paths[i]) as file:
+                    file.write(json.dumps(row).encode())
+            if show:
+                show("Sweeping", len(rows), len(cells))
+    return _frame(cells, rows)
+
+
+def _cells(grid: Any, seeds: int | Iterable[int], backends: str | Iterable[str]) -> list[_Cell]:
+    names = [backends] if isinstance(backends, str) else list(backends)
+    for name in names:
+        check_choice(name, "a backend", ("exact", *BACKENDS))
+    if not isinstance(seeds, Iterable):
+        seeds = range(as_count(seeds, "seeds", limit=MAX_CELLS))
+    numbers = [as_count(seed, "a seed", minimum=0) for seed in seeds]
+    if isinstance(grid, Mapping):
+        axes = [[v] if isinstance(v, str) or not isinstance(v, Iterable) else v for v in grid.values()]
+        axes = [list(axis) for axis in axes]
+        count = prod(map(len, axes))
+        settings: Iterable[Any] = (dict(zip(grid, values, strict=True)) for values in product(*axes))
+    else:
+        settings = list(grid) if isinstance(grid, Iterable) else [grid]
+        count = len(settings)
+    as_count(count * len(numbers) * len(names), "settings x seeds x backends", limit=MAX_CELLS)
+    cells = [_Cell(*cell) for cell in product(settings, numbers, names)]
+    for cell in cells:
+        if not isinstance(cell.setting, Mapping):
+            raise InputError(f"grid must be a dict of lists or a list of dicts, not {grid!r}")
+        _check_names(cell.setting, RESERVED, "grid")
+    return cells
+
+
+def _check_names(columns: Iterable[str], taken: Iterable[str], owner: str) -> None:
+    if clashes := set(columns) & set(taken):
+        raise InputError(f"{owner} must not use the name {min(clashes)!r}: a sweep has that column")
+
+
+def _cache_paths(
+    folder: Path, setup: Setup, measure: Measure | None, cells: list[_Cell]
+) -> list[Path]:
+    study = fingerprint((neurobayes.__version__, setup, measure))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot keep cells in {folder}: {error.strerror}") from None
+    keys = (fingerprint((study, dict(cell.setting), cell.seed, cell.backend)) for cell in cells)
+    return [folder / f"{key}.json" for key in keys]
+
+
+def _kept_row(path: Path) -> Row | None:
+    try:
+        row = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def _run(index: int, setup: Setup, measure: Measure | None, cell: _Cell) -> tuple[int, Row]:
+    try:
+        returned = setup(seed=cell.seed, **cell.setting)
+        if not isinstance(returned, Mapping) or "model" not in returned:
+            raise InputError('setup must return a dict with "model" and, as needed, "inputs"')
+        arguments = {"seed": cell.seed, **returned}
+        measures = [arguments.pop("measure", None), measure]
+        report = comparison.compare(**arguments, backends=[cell.backend])
+        row = report.figures(cell.backend)
+        for extra in (function(report, cell.backend) for function in measures if function):
+            _check_names(extra, (*RESERVED, *cell.setting), "measure")
+            row |= extra
+        # As JSON holds it, so that a kept row equals a fresh one.
+        return index, json.loads(json.dumps(row, default=lambda value: value.tolist()))
+    except Exception as error:
+        return index, _failure(error)
+
+
+def _failure(error: BaseException) -> Row:
+    return {"failure": f"{type(error).__name__}: {' '.join(str(error).split())}"}
+
+
+def _on_processes(pending: dict[int, Any], n_jobs: int) -> Generator[tuple[int, Row], None, None]:
+    """A process that dies takes the pool down, so the cells under way are then tried singly."""
+    left, suspects = dict(pending), 0
+    while left:
+        batch = [next(iter(left))] if suspects else list(left)
+        parallel = joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")
+        try:
+            for index, row in parallel([joblib.delayed(_run)(i, *left[i]) for i in batch]):
+                del left[index]
+                yield index, row
+            suspects = max(suspects - 1, 0)
+        except BrokenProcessPool as error:
+            if len(batch) == 1:
+                del left[batch[0]]
+                yield batch[0], _failure(error)
+            suspects = 0 if len(batch) == 1 else 2 * joblib.effective_n_jobs(n_jobs)
+
+
+def _on_cluster(pending: dict[int, Any], client: Any) -> Generator[tuple[int, Row], None, None]:
+    from distributed import as_completed
+
+    # Inside a partial, Dask leaves the arguments as they are.
+    futures = {client.submit(partial(_run, i, *task), pure=False): i for i, task in pending.items()}
+    try:
+        for future in as_completed(futures):
+            error = future.exception()
+            yield (futures[future], _failure(error)) if error else future.result()
+    finally:
+        client.cancel(list(futures))
+
+
+def _frame(cells: list[_Cell], rows: dict[int, Row]) -> pd.DataFrame:
+    keys = pd.DataFrame([{**c.setting, "seed": c.seed, "backend": c.backend} for c in cells])
+    found = pd.DataFrame([rows[i] for i in range(len(cells))])
+    measured = [name for name in found if name not in RESERVED]
+    first = [name for name in keys if name not in RESERVED] + ["seed", "backend"]
+    return keys[first].join(found.reindex(columns=[*measured, *SUMMARY_COLUMNS, "failure"]))
