@@ -27,7 +27,10 @@ def chain(density: nb.Density, grid: np.ndarray, size: float = 1.0, seed: int = 
         point = nengo.Ensemble(neurons(1000), 1)
         memory = spa.State(vocabulary, 1, neurons(50), represent_cc_identity=False)
         unbind = spa.Bind(vocabulary, neurons(200), unbind_right=True)
-        positive = {"encoders": nengo.dists.Choice([[1]]), "intercepts": nengo.dists.Uniform(0, 0.9)}
+        positive = {
+            "encoders": nengo.dists.Choice([[1]]),
+            "intercepts": nengo.dists.Uniform(0, 0.9),
+        }
         readout = nengo.networks.EnsembleArray(neurons(20), len(grid), **positive)
         net.output = readout.add_output("relu", lambda x: np.maximum(x, 0))
 

@@ -39,8 +39,10 @@ def build(model: Any, **options: Any) -> nengo.Network:
         The most frequencies of a density that get neurons. The default suits one chip.
     likelihood : {"hamming", "weak", "strong"}
         An SDM's read rule.
-    learn : bool
-        Give an SDM counters that learn, in `banks` sets.
+    banks : int
+        Give an SDM a `write` port, and this many sets of counters that learn up to 127 each.
+    max_content : float or sequence of float
+        The largest size of the contents to be written so, or of each of their columns.
     neurons : {"chip", "lif"} or Biological
     label, seed, add_to_container
         As for any `nengo.Network`.

@@ -152,7 +152,9 @@ def plan(
     """The plan for asking a query once for each row of `inputs`."""
     whole = Query.checked(density, query, given, columns, a, b, n_points)
     asked, names = whole.narrowed(), getattr(density, "feature_names_in_", None)
-    labels = [f"column {each}" for each in range(density.n_features_in_)] if names is None else names
+    labels = (
+        [f"column {each}" for each in range(density.n_features_in_)] if names is None else names
+    )
     rows = _rows(inputs, whole.given, names)
     grid = None
     if query in ("pdf", "marginal"):

@@ -31,7 +31,9 @@ def of_density(density: Density, given: list[int], columns: list[int], limit: in
     others = np.delete(grids.widths(space.bounds), used)
     floor = 0.0
     if density.n_features_in_ <= FLAT_TAIL_COLUMNS:
-        floor = density.tail_mass_ * density.tail_pdf([space.bounds.mean(axis=1)])[0] * others.prod()
+        floor = (
+            density.tail_mass_ * density.tail_pdf([space.bounds.mean(axis=1)])[0] * others.prod()
+        )
     squared = density.readout != "relu"
     share = (1 - density.tail_mass_) ** (0.5 if squared else 1)
     # A condition's slice is divided by its mass. Any other density finds its own ξ.

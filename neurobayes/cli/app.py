@@ -41,14 +41,20 @@ def _option(name: str, value: str | None, text: str, **rules: Any) -> Any:
 
 Backends = Annotated[
     list[Backend] | None,
-    _option("--backend", "NAME", "exact, nengo, loihi or loihi-board. Repeatable. Default: nengo and loihi."),
+    _option(
+        "--backend",
+        "NAME",
+        "exact, nengo, loihi or loihi-board. Repeatable. Default: nengo and loihi.",
+    ),
 ]
 Seed = Annotated[int, _option("--seed", "N", "Fixes the result. Default: 0.", min=0, max=2**31 - 1)]
 Page = Annotated[Path | None, _option("--report", "FILE.html", "Write a page with plots.")]
 Json = Annotated[bool, _option("--json", None, "Print one JSON object and nothing else.")]
 Reference = Annotated[bool, _option("--reference", None, "Use the slow, stock simulators.")]
 Save = Annotated[Path | None, _option("--save", "FILE", "Save the model, to query it later.")]
-Header = Annotated[int | None, _option("--header", "LINE", "The line of column names; 0 for none.", min=0)]
+Header = Annotated[
+    int | None, _option("--header", "LINE", "The line of column names; 0 for none.", min=0)
+]
 Delimiter = Annotated[str | None, _option("--delimiter", "CHAR", "One character, tab or space.")]
 Encoding = Annotated[str | None, _option("--encoding", "NAME", "Such as cp1250 or shift_jis.")]
 Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of an xlsx workbook.")]
@@ -94,7 +100,9 @@ def density(
     ],
     columns: Annotated[
         list[str] | None,
-        _option("--column", "NAME", "What to estimate. Repeatable. Default: the numeric columns left."),
+        _option(
+            "--column", "NAME", "What to estimate. Repeatable. Default: the numeric columns left."
+        ),
     ] = None,
     given: Annotated[
         list[str] | None,
@@ -115,7 +123,9 @@ def density(
     save: Save = None,
     header: Header = None,
     delimiter: Delimiter = None,
-    decimal: Annotated[Mark | None, _option("--decimal", "MARK", 'The decimal mark, "." or ",".')] = None,
+    decimal: Annotated[
+        Mark | None, _option("--decimal", "MARK", 'The decimal mark, "." or ",".')
+    ] = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
 ) -> None:
@@ -154,7 +164,9 @@ def recall(
     """Store binary patterns, and recall them from noisy queries."""
     from neurobayes.cli import answering, recall
 
-    request = recall.Request(patterns, queries, Format(header, delimiter, ".", encoding, sheet), label)
+    request = recall.Request(
+        patterns, queries, Format(header, delimiter, ".", encoding, sheet), label
+    )
     run = Run(_names(backends), seed, not reference, json, report, save)
     answering.answer(run, [patterns, queries], request.answer)
 

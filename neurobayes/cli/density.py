@@ -93,7 +93,9 @@ class Request:
             raise InputError(f"{table.name}: a density needs at least {FEWEST_ROWS} rows; {counts}")
         job.progress("Fitting", 0, 1)
         names = [table.names[column] for column in used]
-        names = [f"{n} ({i})" if names.count(n) > 1 else n for n, i in zip(names, used, strict=True)]
+        names = [
+            f"{n} ({i})" if names.count(n) > 1 else n for n, i in zip(names, used, strict=True)
+        ]
         model = nb.Density(bounds=bounds if self.bounds else None, seed=job.run.seed)
         return Fitted(
             model.fit(pd.DataFrame(values, columns=names, copy=False)),
@@ -136,7 +138,9 @@ class Request:
                 raise InputError(f"--bounds names {name!r}, which is neither read out nor given")
             pair, sides = bounds[used.index(column)], span.split(":")
             if len(sides) == 2:
-                pair[:] = [self._number(s, text) if s else p for s, p in zip(sides, pair, strict=True)]
+                pair[:] = [
+                    self._number(s, text) if s else p for s, p in zip(sides, pair, strict=True)
+                ]
             if len(sides) != 2 or not pair[0] < pair[1]:
                 raise InputError(f"--bounds takes NAME=LOW:HIGH with LOW below HIGH, not {text!r}")
         return bounds

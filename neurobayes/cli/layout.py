@@ -113,7 +113,9 @@ def _first_lines(source: Source) -> list[str]:
     start = "".join(lines[:3]).lstrip()
     if not any(map(str.strip, lines)):
         raise InputError(f"{source.name} is empty")
-    if re.search(r"[\x01-\x08]", start) or re.match(r'\[?\s*\{\s*"|<\?xml|<!doc|<html', start, re.I):
+    if re.search(r"[\x01-\x08]", start) or re.match(
+        r'\[?\s*\{\s*"|<\?xml|<!doc|<html', start, re.I
+    ):
         raise InputError(f"{source.name} is not a table of text: save it as CSV or xlsx")
     return lines
 
@@ -137,7 +139,9 @@ def _is_one_column(rows: list[Record], delimiter: str, source: Source) -> bool:
     """Whether the delimiter stands inside single numbers, as in 1,5 or 1 234."""
     filled = _filled(rows)
     above = list(takewhile(lambda row: any(map(notation.is_word, row.cells)), filled[:-1]))
-    body = list(takewhile(lambda row: not all(map(notation.is_word, row.cells)), filled[len(above) :]))
+    body = list(
+        takewhile(lambda row: not all(map(notation.is_word, row.cells)), filled[len(above) :])
+    )
     joined = [delimiter.join(row.cells) for row in body]
     widths, marks = {len(row.cells) for row in body}, set(source.format.decimal or ".,")
     whole = (marks & notation.readings(text).keys() or text in notation.MISSING for text in joined)

@@ -21,7 +21,6 @@ NO_MARK = "\x01"  # as pandas' decimal mark, it leaves every cell that has a rea
 _TOTAL = re.compile(rb"(grand )?(totals?|sum|summe|gesamt|mean|average|median)\b", re.IGNORECASE)
 
 
-
 @dataclass(frozen=True)
 class Rows:
     """The complete rows of some columns, and the count of rows that lacked a value."""
@@ -151,7 +150,9 @@ def _decimal_mark(table: Table, cells: list[str]) -> str | None:
     if "." in doubt and (delimiter == "," or not (delimiter == ";" or hundreds)):
         return "."
     values = notation.readings(doubt)
-    problem = f'{doubt} is {values["."]:g} with --decimal "." and {values[","]:g} with --decimal ","'
+    problem = (
+        f'{doubt} is {values["."]:g} with --decimal "." and {values[","]:g} with --decimal ","'
+    )
     raise table.error(f"{problem}: pass one of them", lambda row: doubt in row)
 
 
@@ -209,7 +210,9 @@ def _count_totals(unused: pd.DataFrame, values: np.ndarray) -> int:
     labels = [_bytes(unused[column]) for column in unused]
 
     def is_labelled(row: int) -> bool:
-        return any(_TOTAL.match(cells[row]) and (cells == cells[row]).sum() == 1 for cells in labels)
+        return any(
+            _TOTAL.match(cells[row]) and (cells == cells[row]).sum() == 1 for cells in labels
+        )
 
     count = 0
     while count < min(len(unused), len(values) - 1) and is_labelled(-1 - count):

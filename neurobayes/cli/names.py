@@ -7,7 +7,15 @@ from collections.abc import Sequence
 from neurobayes.errors import InputError
 
 NAMES_SHOWN = 20
-INDEX_NAMES = ("column0", "unnamed:0", "index", "id", "row", "rownames", "#")  # as `fold` gives them
+INDEX_NAMES = (
+    "column0",
+    "unnamed:0",
+    "index",
+    "id",
+    "row",
+    "rownames",
+    "#",
+)  # as `fold` gives them
 
 
 def fold(name: str) -> str:

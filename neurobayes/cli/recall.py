@@ -78,7 +78,10 @@ class Request:
             f"{path}: {len(rows.bits):,} {kind} used, {rows.dropped:,} dropped"
             + " for a missing bit" * bool(rows.dropped)
             + "."
-            for path, rows, kind in [(self.patterns, stored, "patterns"), (self.queries, asked, "queries")]
+            for path, rows, kind in [
+                (self.patterns, stored, "patterns"),
+                (self.queries, asked, "queries"),
+            ]
             if len(rows.bits)
         ]
         found["notes"] = notes + found["notes"]
@@ -98,7 +101,11 @@ class Request:
 def _load(path: str) -> tuple[SDM, Patterns]:
     """A memory that was saved from Python comes without its patterns."""
     memory, state = saved.load(path, "SDM"), storage.read(path)[1]
-    if memory.counters.shape[1] != memory.n_bits or not (memory.counters < 0).any() and "patterns" not in state:
+    if (
+        memory.counters.shape[1] != memory.n_bits
+        or not (memory.counters < 0).any()
+        and "patterns" not in state
+    ):
         raise InputError(f"the memory in {path} does not hold patterns of -1 and +1: use Python")
     labels, bit_names = (np.ravel(state.get(key, [])).tolist() for key in ("labels", "bit_names"))
     bits = state.get("patterns", np.empty((0, memory.n_bits), bool))
@@ -117,14 +124,21 @@ def describe(
         [labels[row], _shortened(exact.recalled[row] or ""), *(r.cell(row) for r in reads.values())]
         for row in range(min(len(queries), QUERIES_SHOWN))
     ]
-    captions = [f"{len(rows)} of {len(queries):,} are shown; --json has all."] * (len(rows) < len(queries))
+    captions = [f"{len(rows)} of {len(queries):,} are shown; --json has all."] * (
+        len(rows) < len(queries)
+    )
     if any(any(read.distances) for read in reads.values()):
         captions.append('"2 off" is a read that differs from its nearest pattern in 2 bits.')
     if n_empty := exact.recalled.count(None):
         captions.append(f"{n_empty:,} empty: nothing stored lies within the read radius.")
     sheet = Sheet(["query", "recalled bits", *reads], rows, 2 + len(reads), " ".join(captions))
-    sizes = {key: getattr(memory, key) for key in ("n_bits", "n_locations", "write_radius", "read_radius")}
-    fact = "Memory: {} bits, {:,} locations, write radius {}, read radius {}.".format(*sizes.values())
+    sizes = {
+        key: getattr(memory, key)
+        for key in ("n_bits", "n_locations", "write_radius", "read_radius")
+    }
+    fact = "Memory: {} bits, {:,} locations, write radius {}, read radius {}.".format(
+        *sizes.values()
+    )
     section = Section(
         "Patterns recalled from noisy queries",
         [fact],
@@ -157,7 +171,9 @@ def _recalled(reads: np.ndarray, queries: np.ndarray, stored: Patterns) -> Recal
     labels, gaps = [], []
     for batch in np.array_split(bits, 1 + len(bits) * len(stored.bits) // BATCH_PAIRS):
         table = distances(batch, stored.bits)
-        labels += [stored.labels[i] if stored.labels else f"pattern {i + 1}" for i in table.argmin(1)]
+        labels += [
+            stored.labels[i] if stored.labels else f"pattern {i + 1}" for i in table.argmin(1)
+        ]
         gaps += table.min(axis=1).tolist()
     return Recalled(unless_empty(strings), unless_empty(labels), unless_empty(gaps))
 

@@ -90,7 +90,9 @@ def open_source(path: str, stated: Format) -> Iterator[Source]:
             if _prefix(file).startswith(b"\x1f\x8b"):
                 file = _copied(gzip.GzipFile(fileobj=file, mode="rb"), name, stack)
         except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from None
+            raise InputError(
+                f"cannot read {name}: {getattr(error, 'strerror', 0) or error}"
+            ) from None
         source = Source(name, file, stated)
         _check_size(source.size, name)
         if _prefix(file).startswith(b"PK\x03\x04"):
@@ -138,7 +140,9 @@ def _with_encoding(source: Source) -> Source:
         choices = ENCODINGS
         if len(prefix) == PREFIX_BYTES:  # it may end inside a character
             prefix = prefix.rstrip(bytes(range(0x80, 0x100)))
-    matches = from_bytes(prefix, cp_isolation=list(choices), threshold=10, preemptive_behaviour=False)
+    matches = from_bytes(
+        prefix, cp_isolation=list(choices), threshold=10, preemptive_behaviour=False
+    )
     possible = [name for match in matches for name in match.could_be_from_charset]
     if not possible:
         raise InputError(f"{source.name} is not text in a usual encoding: name it with --encoding")

@@ -52,7 +52,9 @@ def _table(sheet: Sheet, console: Console) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, name in enumerate(sheet.header):
         header = _text(name, console, STYLES.get(name, ""))
-        table.add_column(header, justify="left" if place < sheet.n_labels else "right", overflow="fold")
+        table.add_column(
+            header, justify="left" if place < sheet.n_labels else "right", overflow="fold"
+        )
     for row in sheet.rows:
         table.add_row(*(_text(cell, console, STYLES.get(cell, "")) for cell in row))
     return table

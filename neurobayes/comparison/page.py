@@ -40,7 +40,9 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 def fragment(sections: Sequence[Section]) -> str:
     """The sections, to place inside another page."""
-    return f'<style>{STYLE}</style>\n<div class="neurobayes">{"".join(map(_section, sections))}</div>'
+    return (
+        f'<style>{STYLE}</style>\n<div class="neurobayes">{"".join(map(_section, sections))}</div>'
+    )
 
 
 def save(path: PathLike, sections: Sequence[Section]) -> None:
@@ -84,7 +86,9 @@ def _table(sheet: Sheet) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         kinds = [' class="label"' * (place < sheet.n_labels) for place in range(len(cells))]
         pairs = zip(kinds, cells, strict=True)
-        return f"<tr>{''.join(f'<{tag}{kind}>{_text(cell)}</{tag}>' for kind, cell in pairs)}</tr>\n"
+        return (
+            f"<tr>{''.join(f'<{tag}{kind}>{_text(cell)}</{tag}>' for kind, cell in pairs)}</tr>\n"
+        )
 
     caption = _each("caption", filter(None, [sheet.caption]))
     body = "".join(row("td", cells) for cells in sheet.rows)
@@ -96,7 +100,10 @@ def _svg(figure: "Figure") -> str:
     from matplotlib import rc_context
 
     text, blank = io.StringIO(), dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "neurobayes"}), warnings.catch_warnings():
+    with (
+        rc_context({"svg.fonttype": "none", "svg.hashsalt": "neurobayes"}),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(text, format="svg", dpi=150, metadata=blank)
     return "<svg" + text.getvalue().partition("<svg")[2]

@@ -40,7 +40,9 @@ def draw(
     """See `Report.plot`."""
 
     def label(row: int) -> str:
-        return plain(tables.input_label(report.question, row) if labels is None else str(labels[row]))
+        return plain(
+            tables.input_label(report.question, row) if labels is None else str(labels[row])
+        )
 
     if report.grid is not None:
         panels = [plots_densities.panel(report, report.grid, label)]
@@ -66,7 +68,9 @@ def _scalars(report: Report, figure: FigureBase) -> None:
     places = np.arange(len(report.exact))
     if not question.inputs.size:
         values = {name: output[0, 0] for name, output in report.outputs.items()}
-        bars = axes.barh(list(values), list(values.values()), 0.5, color=[COLOURS[n] for n in values])
+        bars = axes.barh(
+            list(values), list(values.values()), 0.5, color=[COLOURS[n] for n in values]
+        )
         axes.bar_label(bars, fmt="%.3f", padding=4)
         axes.set(xlabel=plain(question.quantity), ylim=(len(values) - 0.3, -0.7))
         return

@@ -104,7 +104,10 @@ def _maps(
 def _over_inputs(report: Report, grid: np.ndarray, figure: FigureBase) -> None:
     """Each answer is a column of pixels, scaled to the exact answer's peak."""
     question = report.question
-    places, name = np.arange(len(report.exact), dtype=float), "step" if question.sequence else "input"
+    places, name = (
+        np.arange(len(report.exact), dtype=float),
+        "step" if question.sequence else "input",
+    )
     if len(question.input_names) == 1 and not question.sequence:
         places, name = question.inputs[:, 0], question.input_names[0]
     order, peaks = np.argsort(places), report.exact.max(axis=1, keepdims=True)

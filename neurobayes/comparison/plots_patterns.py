@@ -47,7 +47,9 @@ def _cells(
         lowest = -1 if (np.nan_to_num(views["exact"]) < 0).any() or name == "query" else 0
         empty = ~np.nan_to_num(values[rows]).any(axis=1)
         shown = np.where(empty[:, np.newaxis], np.nan, values[rows])
-        axes.imshow(shown, shades(name), vmin=lowest, vmax=1, aspect="auto", interpolation="nearest")
+        axes.imshow(
+            shown, shades(name), vmin=lowest, vmax=1, aspect="auto", interpolation="nearest"
+        )
         for place in np.flatnonzero(empty):
             middle = (values.shape[1] - 1) / 2
             axes.text(middle, place, "empty", ha="center", va="center", size=8, style="italic")
@@ -69,7 +71,9 @@ def _glyphs(
 ) -> None:
     """A stroke's ink is its vote: none at the lowest possible, and full at the highest."""
     points = strokes.reshape(-1, 2)
-    centred = (strokes - (points.min(axis=0) + points.max(axis=0)) / 2) / np.ptp(points, axis=0).max()
+    centred = (strokes - (points.min(axis=0) + points.max(axis=0)) / 2) / np.ptp(
+        points, axis=0
+    ).max()
     axes = figure.subplots()
     for line, (name, values) in enumerate(views.items()):
         votes = np.nan_to_num(values[rows])

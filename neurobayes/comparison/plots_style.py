@@ -12,7 +12,13 @@ from neurobayes.comparison.document import printable
 
 WIDTH = 10.0  # inches
 INK, FAINT = "#1f2933", "#d9dee4"
-COLOURS = {"query": INK, "exact": "#52606d", "nengo": "#1f6fd0", "loihi": "#e8702a", "loihi-board": "#1b9e77"}
+COLOURS = {
+    "query": INK,
+    "exact": "#52606d",
+    "nengo": "#1f6fd0",
+    "loihi": "#e8702a",
+    "loihi-board": "#1b9e77",
+}
 LONGEST_LABEL = 60  # characters; more would squeeze the axes away
 STYLE: dict[Any, Any] = {
     "font.size": 9,

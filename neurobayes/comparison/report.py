@@ -122,7 +122,10 @@ class Report(Mapping[str, Result]):
             columns += zip(tables.grid_names(question), self.grid[element].T, strict=True)
         elif self.exact.shape[1] > 1:
             columns.append(("element", element))
-        columns += [("value", np.ravel(list(outputs.values()))), ("exact", self.exact[row, element])]
+        columns += [
+            ("value", np.ravel(list(outputs.values()))),
+            ("exact", self.exact[row, element]),
+        ]
         return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
 
     def plot(

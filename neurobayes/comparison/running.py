@@ -74,7 +74,9 @@ class Run:
         with _BUILDING:
             self._advance(0)
             network, output, spikes = self._harness(inputs)
-            sim = simulator(network, self.backend, self.compiled, seed=self.seed, n_chips=self.n_chips)
+            sim = simulator(
+                network, self.backend, self.compiled, seed=self.seed, n_chips=self.n_chips
+            )
         with sim:
             meter = Meter(sim)
             for start in range(0, self.lead, batch):
@@ -109,7 +111,9 @@ class Run:
         with nengo.Network(seed=self.seed, add_to_container=False) as network:
             network.add(circuitry.network)
             if inputs.size:
-                _feed(circuitry.network.input, np.pad(inputs, ((self.lead, 0), (0, 0))), self.period)
+                _feed(
+                    circuitry.network.input, np.pad(inputs, ((self.lead, 0), (0, 0))), self.period
+                )
             if lesson is not None:
                 slots = (self.lead + len(inputs)) * self.period // lesson.steps + 1
                 rest = slots - len(lesson.rows)

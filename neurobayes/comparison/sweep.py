@@ -114,10 +114,14 @@ def _cells(grid: Any, seeds: int | Iterable[int], backends: str | Iterable[str])
         seeds = range(as_count(seeds, "seeds", limit=MAX_CELLS))
     numbers = [as_count(seed, "a seed", minimum=0) for seed in seeds]
     if isinstance(grid, Mapping):
-        axes = [[v] if isinstance(v, str) or not isinstance(v, Iterable) else v for v in grid.values()]
+        axes = [
+            [v] if isinstance(v, str) or not isinstance(v, Iterable) else v for v in grid.values()
+        ]
         axes = [list(axis) for axis in axes]
         count = prod(map(len, axes))
-        settings: Iterable[Any] = (dict(zip(grid, values, strict=True)) for values in product(*axes))
+        settings: Iterable[Any] = (
+            dict(zip(grid, values, strict=True)) for values in product(*axes)
+        )
     else:
         settings = list(grid) if isinstance(grid, Iterable) else [grid]
         count = len(settings)

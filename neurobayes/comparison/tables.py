@@ -149,7 +149,9 @@ _COST_ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
 def cost_sheets(report: "Report") -> list[Sheet]:
     """The errors and costs with a column per backend, or nothing if no network ran."""
     errors = {"error": "mean", "max_error": "largest"} if len(report.exact) > 1 else {"error": ""}
-    kinds = {key: (f"{which} {report.metric}".strip(), "{:.4f}".format) for key, which in errors.items()}
+    kinds = {
+        key: (f"{which} {report.metric}".strip(), "{:.4f}".format) for key, which in errors.items()
+    }
     figures = [report.figures(backend) for backend in report]
     rows = [
         [label, *("-" if each[key] is None else formatted(each[key]) for each in figures)]

@@ -1,5 +1,6 @@
 """The kind of population that suits a brain: ordinary LIF neurons at plausible rates."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,6 +18,9 @@ MAX_RATE = 400.0  # Hz. The refractory period below makes it a ceiling, whatever
 NEURON = nengo.LIF(tau_rc=0.02, tau_ref=1 / MAX_RATE, amplitude=DT)
 EDGE_RATES = (0.55, 0.8)  # of `max_rate`, at the edge of a value's range: room for overshoot
 FAST_TAU, SLOW_TAU = 0.01, 0.025  # seconds: for a plain relay, and ahead of a nonlinearity
+STEP_TAU = 0.05  # seconds: long enough to tell one input's spikes from the ripple of the others
+STEP_GAIN = 2000.0
+COUNT_LEVELS = 3
 NEURONS_PER_LEVEL = 12
 NEURONS_PER_KNOT = 6
 RATE_NOISE = 0.02  # of the top rate: the error of a rate that decoders are made to tolerate
@@ -39,10 +43,28 @@ class Biological(NeuronKind):
     max_rate: float = MAX_RATE
     size: float = 1.0
 
+    keeps_time = False
+    count_steps = (400, 300)
+
     def __post_init__(self) -> None:
         as_positive(self.size, "size")
         if not 20 <= as_positive(self.max_rate, "max_rate") <= MAX_RATE:
             raise InputError(f"max_rate must be from 20 to {MAX_RATE:g} Hz, not {self.max_rate}")
+
+    def step(self, x: Signal, label: str) -> Signal:
+        # Driven far past threshold, a neuron fires once per refractory period, whatever its input.
+        period = math.ceil(1 / (self.max_rate * DT))
+        neuron = nengo.LIF(NEURON.tau_rc, period * DT, amplitude=DT)
+        values = np.arange(len(x))
+        bias = 1 + STEP_GAIN * x.offset
+        population = Population(values, 1 + 0 * values, STEP_TAU, neuron, STEP_GAIN, bias, label)
+        population.listen(x - x.offset)
+        return population.spikes * period
+
+    def count(
+        self, lines: Signal, weights: np.ndarray, most_active: int, spans: np.ndarray, label: str
+    ) -> Signal:
+        return self.relay(weights.T @ lines, spans, COUNT_LEVELS, label)
 
     def relay(
         self, x: Signal, span: ArrayLike, levels: ArrayLike, label: str, smooth: bool = False

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from neurobayes.networks import ladder
+from neurobayes.networks import counting, ladder
 from neurobayes.networks.kinds import Curve, NeuronKind
-from neurobayes.networks.population import Population, enumerate_within
+from neurobayes.networks.logic import gates
+from neurobayes.networks.population import enumerate_within
 from neurobayes.networks.signal import Signal
 
 SMOOTHING_LAG = 8.0  # steps: enough to keep a ladder on two neighbouring rungs
@@ -21,12 +22,24 @@ RECTIFIER_LAG = 2.0
 RELAY_LAG = 6.0
 GUARDED_LEVELS = 4  # from this many, two more neurons are a small price for finer weights on Loihi
 INPUT_GUARD = 4  # spans: a filtered input starts from 0, which may lie far outside its range
+INPUT_STEPS = 12  # for a new query to pass the encoder and a few layers of gates
 ONE_RUNG = np.array([0, 1])
 
 
 @dataclass(frozen=True)
 class Chip(NeuronKind):
     """Threshold units that fire up to once a step, or 1,000 Hz. Accurate, but not biological."""
+
+    keeps_time = True
+    count_steps = (2 * counting.PERIOD + INPUT_STEPS, 4)
+
+    def step(self, x: Signal, label: str) -> Signal:
+        return gates(x, label).spikes
+
+    def count(
+        self, lines: Signal, weights: np.ndarray, most_active: int, spans: np.ndarray, label: str
+    ) -> Signal:
+        return counting.exact_sums(lines, weights, most_active, label)
 
     def relay(
         self, x: Signal, span: ArrayLike, levels: ArrayLike, label: str, smooth: bool = False
@@ -36,7 +49,9 @@ class Chip(NeuronKind):
 
     def rectify(self, x: Signal, low: float, span: float, levels: int, label: str) -> Signal:
         edges = np.arange(levels + 1) ** 2
-        return ladder.one_sided(x, span, edges, RECTIFIER_TAU, label, RECTIFIER_LAG, -low / span).value
+        return ladder.one_sided(
+            x, span, edges, RECTIFIER_TAU, label, RECTIFIER_LAG, -low / span
+        ).value
 
     def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:
         return _trace(x, span, np.arange(levels + 1) ** 2, function, label)
@@ -62,7 +77,10 @@ class Chip(NeuronKind):
 
     def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
         # Place cells for the divisor each open one copy of x's spikes, weighted by 1 / divisor.
-        unit, step = low / 2, min(weights.data[weights.data > 0].min() for weights in by.terms.values())
+        unit, step = (
+            low / 2,
+            min(weights.data[weights.data > 0].min() for weights in by.terms.values()),
+        )
         if step > unit:  # Whole-number weights are exact on Loihi.
             unit = step / np.ceil(step / unit)
         edges = _half_octaves(high / unit)
@@ -76,19 +94,6 @@ class Chip(NeuronKind):
         copies = gates(x.source.spikes[lines] + places[steps] - 1.5, label).spikes
         weights = sparse.kron(x.terms[x.source], gains[None])
         return copies.transform(weights) + np.outer(x.offset, gains) @ places
-
-
-def gates(drive: Signal, label: str) -> Population:
-    """One neuron per value, which fires one step after each step in which its value is above 0."""
-    # A negative offset serves as the threshold. A positive one must wait, like any other input.
-    offset = np.maximum(np.ceil(drive.offset), 0)
-    reach = offset + sum(abs(weights).sum(axis=1) for weights in drive.terms.values())
-    values = np.arange(len(drive))
-    population = Population.of_thresholds(
-        values, np.ones_like(values), offset - drive.offset, 0.0, label, reach, reach
-    )
-    population.listen(Signal(drive.terms, offset))
-    return population
 
 
 def _trace(x: Signal, span: float, edges: np.ndarray, function: Curve, label: str) -> Signal:

@@ -75,7 +75,9 @@ def encode(kind: NeuronKind, x: Signal, frequencies: np.ndarray, bounds: np.ndar
 def _tabulate(kind: NeuronKind, x: Signal, frequencies: np.ndarray, bounds: np.ndarray) -> Phasors:
     centre, span = bounds.mean(), np.ptp(bounds) / 2
     # A multiple of the host's levels makes the weights between the two whole numbers.
-    needed = HOST_LEVELS * max(math.ceil(frequencies.max() * span / PHASE_PER_LEVEL / HOST_LEVELS), 1)
+    needed = HOST_LEVELS * max(
+        math.ceil(frequencies.max() * span / PHASE_PER_LEVEL / HOST_LEVELS), 1
+    )
     levels = as_count(needed, "the place cells for this many length scales", limit=MOST_LEVELS)
 
     def cosines_and_sines(points: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +18,30 @@ class NeuronKind(ABC):
     """A kind of population. Each method adds neurons to the current network.
 
     `levels` and `knots` ask for precision: the number of neurons grows in step with them.
+
+    Attributes
+    ----------
+    keeps_time : bool
+        Whether a neuron can fire in any step that it is told to, as clocked circuits need.
+    count_steps : (int, int)
+        The steps that `step` and `count` take to settle, and those to average their answer over.
     """
+
+    keeps_time: ClassVar[bool]
+    count_steps: ClassVar[tuple[int, int]]
+
+    @abstractmethod
+    def step(self, x: Signal, label: str) -> Signal:
+        """1 where x is above 0, and else 0, for x that is ±0.5 or further from 0."""
+
+    @abstractmethod
+    def count(
+        self, lines: Signal, weights: np.ndarray, most_active: int, spans: np.ndarray, label: str
+    ) -> Signal:
+        """`weights`, shape (lines, sums), added up over the `lines` from `step` that are 1.
+
+        At most `most_active` are, and `spans` is the usual size of a large sum.
+        """
 
     @abstractmethod
     def relay(

@@ -8,7 +8,6 @@ from neurobayes.networks.population import DT, Population
 # What Loihi allows. Nengo has no such limits, but our networks keep to them on both.
 MAX_COUNT = 127  # the size of a weight, which is a whole number
 MAX_TOTAL = 2**14 - 1  # the sum of the weights that spikes reach in one step
-MAX_CHANGE = 3.9  # per step
 EPOCH = 4  # steps between updates
 RATE = 0.5  # spikes per step: a learning synapse takes no more
 
@@ -37,6 +36,8 @@ class Plastic(nengo.Network):
                 self.output,
                 transform=np.zeros((size, source.n_neurons)),
                 synapse=None,
-                learning_rule_type=nengo.PES(source.n_neurons / DT, pre_synapse=None),
+                learning_rule_type=nengo.PES(DT, pre_synapse=None),
             )
-            nengo.Connection(self.change, learned.learning_rule, transform=-1, synapse=None)
+            # Nengo scales an error by the learning rate and the step, over the number of neurons.
+            gain = -source.n_neurons / DT**2
+            nengo.Connection(self.change, learned.learning_rule, transform=gain, synapse=None)

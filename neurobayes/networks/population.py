@@ -1,4 +1,4 @@
-"""Populations: ensembles that are wired neuron to neuron, and the threshold unit they start from."""
+"""Populations: ensembles wired neuron to neuron, and the threshold unit that they start from."""
 
 import nengo
 import numpy as np

@@ -161,7 +161,7 @@ def as_transform(weights: sparse.csr_array, dense: bool = False) -> Any:
     """`weights` in the form that Nengo multiplies fastest."""
     if dense or weights.nnz > DENSE_SHARE * np.prod(weights.shape):
         return weights.toarray()
-    return nengo.Sparse(weights.shape, init=sparse.csr_matrix(weights))
+    return nengo.Sparse(weights.shape, init=sparse.csr_matrix(weights.sorted_indices()))
 
 
 def _output(source: Source) -> Any:

@@ -76,7 +76,8 @@ def weights_of(connection: nengo.Connection) -> sparse.csr_array:
     weights = getattr(connection.transform, "init", 1.0)
     if isinstance(connection.transform, nengo.Sparse):
         weights = connection.transform.sample()
-        return sparse.csr_array(weights if sparse.issparse(weights) else weights.allocate())
+        matrix = weights if sparse.issparse(weights) else weights.allocate()
+        return sparse.csr_array(matrix, copy=True)  # Nengo's own is read-only
     if np.ndim(weights) < 2:
         return sparse.diags_array(np.zeros(connection.size_out) + weights, format="csr")
     return sparse.csr_array(weights)

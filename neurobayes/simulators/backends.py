@@ -59,7 +59,13 @@ def simulator(
         from neurobayes.simulators.loihi.simulator import deploy
 
         return deploy(
-            network, backend == "loihi-board", compiled, seed, seeds, dt, as_count(n_chips, "n_chips")
+            network,
+            backend == "loihi-board",
+            compiled,
+            seed,
+            seeds,
+            dt,
+            as_count(n_chips, "n_chips"),
         )
     model = nengo.builder.Model(dt, decoder_cache=nengo.cache.NoDecoderCache())
     model.seeds.update(seeds)

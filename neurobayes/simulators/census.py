@@ -86,7 +86,9 @@ class _Reach:
         direct = self._onward(ensemble.neurons)
         decoded = np.unique(self._onward(ensemble).indices)
         reached = np.bincount(self._owner[np.append(direct.indices, decoded)]).nonzero()
-        return direct @ self._neurons + self._neurons[decoded].sum(), int(self._sizes[reached].sum())
+        return direct @ self._neurons + self._neurons[decoded].sum(), int(
+            self._sizes[reached].sum()
+        )
 
     def _onward(self, source: Any) -> sparse.csr_array:
         """The targets of each value that `source` puts out, shape (values, targets)."""

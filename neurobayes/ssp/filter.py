@@ -75,7 +75,9 @@ class Filter(Saveable):
         self.likelihood = _as_likelihood(likelihood, n_columns)
         self.floor = as_positive(floor, "floor")
         if not FLOOR_RANGE[0] <= self.floor <= FLOOR_RANGE[1]:
-            raise InputError(f"floor must be from {FLOOR_RANGE[0]} to {FLOOR_RANGE[1]}, not {floor}")
+            raise InputError(
+                f"floor must be from {FLOOR_RANGE[0]} to {FLOOR_RANGE[1]}, not {floor}"
+            )
         shape = self._default_shape() if n_points is None else as_shape(n_points, n_columns)
         self.lattice = Lattice(self.bounds, shape)
         self.reset()

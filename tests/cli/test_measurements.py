@@ -174,7 +174,9 @@ def test_too_many_rows_are_refused(read, monkeypatch):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
 @given(
     rows=st.lists(st.tuples(*[st.integers(-(10**8), 10**8)] * 2), min_size=1, max_size=8),
-    form=st.sampled_from([(",", "."), (";", "."), (";", ","), ("\t", "."), ("\t", ","), (" ", ".")]),
+    form=st.sampled_from(
+        [(",", "."), (";", "."), (";", ","), ("\t", "."), ("\t", ","), (" ", ".")]
+    ),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     title=st.sampled_from(["", "Größen\n\n"]),
 )

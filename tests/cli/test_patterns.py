@@ -83,7 +83,11 @@ def test_a_label_column_can_be_named(read):
 def test_rows_that_lack_a_bit_are_dropped_with_their_labels(read):
     for content in ("A,0,1\nB,NA,1\nC,1,1\n", "A,01\nB,\nC,11\n"):
         found = read("name,bits" + ",b" * (content.count(",") > 3) + "\n" + content)
-        assert (found.bits.tolist(), found.labels, found.dropped) == ([[0, 1], [1, 1]], ["A", "C"], 1)
+        assert (found.bits.tolist(), found.labels, found.dropped) == (
+            [[0, 1], [1, 1]],
+            ["A", "C"],
+            1,
+        )
 
 
 def test_columns_are_matched_by_name(read):

@@ -40,7 +40,9 @@ class FunctionSensor:
         @lru_cache(maxsize=8)  # An observation is held for many steps, on several backends at once.
         def values(seen: bytes) -> np.ndarray:
             likelihood = self.likelihood(np.frombuffer(seen))
-            return 1 + np.log(np.maximum(likelihood / likelihood.max(), np.exp(-EVIDENCE))) / EVIDENCE
+            return (
+                1 + np.log(np.maximum(likelihood / likelihood.max(), np.exp(-EVIDENCE))) / EVIDENCE
+            )
 
         host = nengo.Node(
             lambda t, x: values(np.asarray(x, float).tobytes()),

@@ -9,10 +9,10 @@ import numpy as np
 
 from neurobayes.errors import InputError
 from neurobayes.networks import ladder
-from neurobayes.networks.chip import ONE_RUNG, Chip, gates
+from neurobayes.networks.chip import ONE_RUNG
 from neurobayes.networks.circuit import Circuit
 from neurobayes.networks.filter import pulses, shifting
-from neurobayes.networks.filter.clock import Clock
+from neurobayes.networks.logic import Clock, gates
 from neurobayes.networks.filter.pulses import LONGEST, STEPS_PER_NAT
 from neurobayes.networks.filter.sensors import EVIDENCE, Sensor
 from neurobayes.networks.population import DT, Population
@@ -52,7 +52,7 @@ class Tracker(Circuit):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not isinstance(self.kind, Chip):
+        if not self.kind.keeps_time:
             raise InputError("a spiking filter counts single spikes, so it needs neurons='chip'")
         n_columns, schedule = len(reaches), Schedule(sensor.settle)
         self.grid, self.max_motion = lattice.points, reaches * lattice.sides
@@ -68,7 +68,9 @@ class Tracker(Circuit):
                 weights, Signal.of(posterior), SLACK + MOTION_STEPS, clock.start, belief
             )
             predicting = clock.during(MOTION_STEPS, MOTION_STEPS + LONGEST, "predicting")
-            motion = Signal.stack([self._cells(a, lattice.sides[a], reaches[a]) for a in range(n_columns)])
+            motion = Signal.stack(
+                [self._cells(a, lattice.sides[a], reaches[a]) for a in range(n_columns)]
+            )
             prior = shifting.shift(blurred, lattice.shape, margins, motion, reaches, predicting)
             evidence = sensor.evidence(self.kind, Signal.of(self.input)[n_columns:])
             emitted = self._update(clock, schedule, prior, evidence)
@@ -90,8 +92,13 @@ class Tracker(Circuit):
         cells = np.repeat(np.arange(n_cells), 2)
         thresholds = np.tile([0.5, LONGEST], n_cells) * drain
         counters = Population.of_thresholds(
-            cells, np.ones_like(cells), thresholds, COUNTER_STEPS * DT, "belief",
-            3 * step, step * (LONGEST + SENSE_STEPS),
+            cells,
+            np.ones_like(cells),
+            thresholds,
+            COUNTER_STEPS * DT,
+            "belief",
+            3 * step,
+            step * (LONGEST + SENSE_STEPS),
         )
         holding, over = counters.spikes[0::2], counters.spikes[1::2]
 

@@ -48,7 +48,9 @@ def chip_census(sim: Any, counter_for: Callable[[nengo.Simulator], Counter]) -> 
     return Census(
         neurons=neurons,
         synapses=int(sum(each.sum() for each in widths.values())),
-        possible_synapses=sum(s.n_axons * block.n_neurons for block in blocks for s in block.synapses),
+        possible_synapses=sum(
+            s.n_axons * block.n_neurons for block in blocks for s in block.synapses
+        ),
         footprint_bytes=bits // 8,
         activity=activity,
         host=_host_work(sim, hosts),

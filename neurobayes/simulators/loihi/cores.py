@@ -1,5 +1,6 @@
 """Build tiles as plain ensembles and connections, which nengo-loihi puts on one core each."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -64,12 +65,14 @@ def _ensemble(tile: Tile, chip: ChipWeights) -> nengo.Ensemble:
     population, rows = tile.population, slice(tile.start, tile.stop)
     bias = np.append(chip.bias[rows], [TONIC_BIAS * chip.tonic[rows].any(), 0])
     kind: Any = population.neuron_type
+    # On Loihi the step in which a neuron fires counts as well as its refractory period.
+    tau_ref = max(math.ceil(round(kind.tau_ref / DT, 6)) - 1, 0) * DT
     return nengo.Ensemble(
         len(bias),
         dimensions=1,
         # Loihi starts every voltage at 0.
         neuron_type=nengo.LIF(
-            kind.tau_rc, kind.tau_ref, amplitude=DT, initial_state={"voltage": np.zeros(1)}
+            kind.tau_rc, tau_ref, amplitude=DT, initial_state={"voltage": np.zeros(1)}
         ),
         gain=np.full(len(bias), GAIN),
         bias=bias,

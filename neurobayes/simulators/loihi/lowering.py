@@ -168,7 +168,9 @@ class Lowered:
 
 def _check_inputs(population: Population, wiring: Wiring) -> None:
     synapse = nengo.Lowpass(population.tau)
-    strays = [c for c in wiring.into[population.neurons] if not is_linear(c) or c.synapse != synapse]
+    strays = [
+        c for c in wiring.into[population.neurons] if not is_linear(c) or c.synapse != synapse
+    ]
     for connection in [*strays, *wiring.into[population]]:
         raise InputError(
             f"{connection} cannot run on Loihi, where {population} has one synapse "

@@ -65,7 +65,9 @@ def calibrate(block: LoihiBlock) -> None:
 class _Updates(nengo.Process):
     """Gathers an epoch's changes into one whole-number error, and carries over what is left."""
 
-    def make_state(self, shape_in: tuple, shape_out: tuple, dt: float, dtype: object = None) -> dict:
+    def make_state(
+        self, shape_in: tuple, shape_out: tuple, dt: float, dtype: object = None
+    ) -> dict:
         return {"owed": np.zeros(shape_in), "error": np.zeros(shape_out)}
 
     def make_step(self, shape_in: tuple, shape_out: tuple, dt: float, rng: object, state: dict):

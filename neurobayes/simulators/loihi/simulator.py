@@ -35,7 +35,8 @@ def deploy(
         from neurobayes.simulators.loihi.compiled import CompiledLoihiSimulator
 
         kind = CompiledLoihiSimulator
-    with model.auditing(), np.errstate(invalid="ignore"):  # it fills integer arrays with NaN
+    # nengo-loihi fills integer arrays with NaN, and takes the logarithm of a full decay.
+    with model.auditing(), np.errstate(invalid="ignore", divide="ignore"):
         sim = kind(
             lowered.network,
             dt,

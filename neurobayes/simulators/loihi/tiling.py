@@ -85,7 +85,9 @@ def _fan_out(
     tiles: list[Tile], weights: dict[Population, ChipWeights], others: Counter[Population]
 ) -> dict[Population, np.ndarray]:
     """The number of axons that leave each neuron."""
-    fan_out = {population: np.full(population.n_neurons, others[population]) for population in weights}
+    fan_out = {
+        population: np.full(population.n_neurons, others[population]) for population in weights
+    }
     for each in tiles:
         chip = weights[each.population]
         edges = np.cumsum([source.n_neurons for source in chip.sources], dtype=int)

@@ -48,8 +48,8 @@ def chip_weights(population: Population, inputs: Signal) -> ChipWeights:
     weights = sparse.hstack(blocks, format="csr")
     if population.neuron_type != THRESHOLD_UNIT:
         weights = sparse.diags_array(population.gain) @ weights
-        unit = float(np.abs(weights.data).max(initial=1e-3)) / MAX_WEIGHT
         bias = population.bias + population.gain * inputs.offset
+        unit = _shared_unit(weights, bias, population.tau)
         return ChipWeights(sources, _round(weights / unit, sources), 0 * bias, bias, unit)
 
     scales = _scales(population, inputs, weights)
@@ -63,6 +63,13 @@ def chip_weights(population: Population, inputs: Signal) -> ChipWeights:
     unit = CURRENT_PER_WEIGHT * _charge_per_input(population.tau) / THRESHOLD
     rounded = _round(sparse.diags_array(scales) @ weights, sources)
     return ChipWeights(sources, rounded, tonic, bias, unit)
+
+
+def _shared_unit(weights: sparse.csr_array, bias: np.ndarray, tau: float) -> float:
+    """The finest unit at which the bias fits its register. Past it, nengo-loihi drops bits."""
+    largest = float(np.abs(weights.data).max(initial=1e-3))
+    register = np.abs(bias).max(initial=1) * CURRENT_PER_WEIGHT * _charge_per_input(tau)
+    return largest / np.clip(np.floor(0.99 * discretize.BIAS_MAX * largest / register), 1, MAX_WEIGHT)
 
 
 def _scales(population: Population, inputs: Signal, weights: sparse.csr_array) -> np.ndarray:
