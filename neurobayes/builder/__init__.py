@@ -30,7 +30,7 @@ def build(model: Any, **options: Any) -> nengo.Network:
     a, b : columns of a density
         The two sides of a mutual information, by default the two `columns`.
     n_points : int or sequence of int
-        Readout points per column.
+        Readout points, or a filter's cells, per column.
     stored : bool
         False leaves a density's `memory` port for you to drive.
     precision : float
@@ -43,6 +43,10 @@ def build(model: Any, **options: Any) -> nengo.Network:
         Give an SDM a `write` port, and this many sets of counters that learn up to 127 each.
     max_content : float or sequence of float
         The largest size of the contents to be written so, or of each of their columns.
+    max_motion : float or sequence of float
+        The largest motion that a filter will be given, by default a quarter of its box.
+    observation_size : int
+        The values that its likelihood function observes, by default one per column.
     neurons : {"chip", "lif"} or Biological
     label, seed, add_to_container
         As for any `nengo.Network`.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from neurobayes.errors import InputError, LimitError
+from neurobayes.errors import LimitError
 from neurobayes.networks.inference import MemoryRange
 from neurobayes.networks.readout import Rule
 from neurobayes.ssp import grids
@@ -76,12 +76,7 @@ def grid_shape(space: SSPSpace, columns: list[int], n_points: Any) -> list[int]:
         waves = (grids.widths(space.bounds) / space.half_wavelengths())[columns]
         each = np.clip((most / waves.prod()) ** (1 / len(columns)), LEAST_PER_HALF_WAVE, usual)
         n_points = [max(math.ceil(each * count), fewest) for count in waves]
-    counts = list(n_points) if np.iterable(n_points) else [n_points] * len(columns)
-    if len(counts) != len(columns):
-        raise InputError(f"n_points must be one number, or one per column ({len(columns)})")
-    shape = [as_count(count, "n_points", minimum=2) for count in counts]
-    as_count(math.prod(shape), "the number of readout points", limit=MAX_GRID_POINTS)
-    return shape
+    return list(grids.as_shape(n_points, len(columns), MAX_GRID_POINTS))
 
 
 def _sizes(density: Density, used: list[int]) -> np.ndarray:

@@ -71,8 +71,7 @@ class Chip(NeuronKind):
         return (ramps.value * 2 * spacing).sum_by(values, len(knots))
 
     def tabulate(self, x: Signal, function: Curve, levels: int, label: str) -> Signal:
-        rungs = ladder.two_sided(x, 1.0, levels, f"{label} ladder", SMOOTHING_LAG, INPUT_GUARD)
-        places, points = _place_cells(rungs, label)
+        places, points = place_cells_for(x, levels, label)
         return _samples(function, points).T @ places
 
     def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
@@ -94,6 +93,12 @@ class Chip(NeuronKind):
         copies = gates(x.source.spikes[lines] + places[steps] - 1.5, label).spikes
         weights = sparse.kron(x.terms[x.source], gains[None])
         return copies.transform(weights) + np.outer(x.offset, gains) @ places
+
+
+def place_cells_for(x: Signal, levels: int, label: str) -> tuple[Signal, np.ndarray]:
+    """Neurons that take turns so as to interpolate one value within ±1, and their places."""
+    rungs = ladder.two_sided(x, 1.0, levels, f"{label} ladder", SMOOTHING_LAG, INPUT_GUARD)
+    return _place_cells(rungs, label)
 
 
 def _trace(x: Signal, span: float, edges: np.ndarray, function: Curve, label: str) -> Signal:

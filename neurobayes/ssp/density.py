@@ -1,6 +1,5 @@
 """A probability density held as one bundle of spatial semantic pointers."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import NotFittedError
 
-from neurobayes.errors import InputError, LimitError
+from neurobayes.errors import InputError
 from neurobayes.ssp import columns as tables
 from neurobayes.ssp import fitting, grids, operations, records, summary
 from neurobayes.ssp.distribution import Distribution
@@ -205,15 +204,7 @@ class Density(DensityMixin, BaseEstimator, Saveable):
             waves = grids.widths(box) / self.space_.half_wavelengths()
             fewest = FEWEST_GRID_POINTS.get(len(box), 4)
             n_points = [max(round(GRID_POINTS_PER_HALF_WAVE * n), fewest) for n in waves]
-        counts = list(n_points) if np.iterable(n_points) else [n_points] * len(box)
-        shape = [as_count(count, "n_points") for count in counts]
-        if len(shape) != len(box):
-            raise InputError(f"n_points must be one number, or one per column ({len(box)})")
-        if math.prod(shape) > MAX_GRID_POINTS:
-            raise LimitError(
-                f"the grid would have {math.prod(shape):,} points, and at most {MAX_GRID_POINTS:,} "
-                f"would fit: use n_points={int(MAX_GRID_POINTS ** (1 / len(box)))} or fewer"
-            )
+        shape = grids.as_shape(n_points, len(box), MAX_GRID_POINTS, minimum=1)
         return grids.cell_centres(box, shape)
 
     def column_indices(self, columns: Any) -> list[int]:

@@ -1,12 +1,11 @@
 """A recursive Bayes filter whose belief is an SSP memory."""
 
-import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurobayes.errors import InputError, LimitError
+from neurobayes.errors import InputError
 from neurobayes.ssp import grids
 from neurobayes.ssp.filter_lattice import Lattice
 from neurobayes.ssp.filter_sensors import Likelihood, LoggedSensor, update
@@ -21,6 +20,7 @@ FLOOR_RANGE = (1e-15, 0.5)
 # and the most per column that the default takes.
 DEFAULT_POINTS = {1: (2.0, 256, 8192), 2: (1.5, 48, 256)}
 POINTS_PER_HALF_WAVE = 2  # of a Density sensor model
+_SENSOR = "sensor/"  # ahead of that Density's keys in a saved file
 
 
 class Filter(Saveable):
@@ -71,15 +71,15 @@ class Filter(Saveable):
     ) -> None:
         self.bounds = as_bounds(bounds).copy()
         n_columns = as_count(len(self.bounds), "the number of state columns", limit=2)
-        self.motion_noise = _as_noise(motion_noise, n_columns)
+        self.motion_noise = as_per_column(motion_noise, "motion_noise", n_columns)
         self.likelihood = _as_likelihood(likelihood, n_columns)
         self.floor = as_positive(floor, "floor")
         if not FLOOR_RANGE[0] <= self.floor <= FLOOR_RANGE[1]:
             raise InputError(
                 f"floor must be from {FLOOR_RANGE[0]} to {FLOOR_RANGE[1]}, not {floor}"
             )
-        shape = self._default_shape() if n_points is None else as_shape(n_points, n_columns)
-        self.lattice = Lattice(self.bounds, shape)
+        counts = self._default_shape() if n_points is None else n_points
+        self.lattice = Lattice(self.bounds, grids.as_shape(counts, n_columns, MAX_POINTS))
         self.reset()
 
     @property
@@ -216,31 +216,15 @@ class Filter(Saveable):
         return tracker
 
 
-_SENSOR = "sensor/"
-
-
-def as_shape(n_points: Any, n_columns: int, limit: int = MAX_POINTS) -> tuple[int, ...]:
-    """The number of grid points along each column, with at most `limit` in all."""
-    counts = list(n_points) if np.iterable(n_points) else [n_points] * n_columns
-    if len(counts) != n_columns:
-        raise InputError(f"n_points must be one number, or one per column ({n_columns})")
-    shape = tuple(as_count(count, "n_points", minimum=2) for count in counts)
-    if math.prod(shape) > limit:
-        raise LimitError(
-            f"the grid would have {math.prod(shape):,} points, and at most {limit:,} would fit: "
-            f"use n_points={int(limit ** (1 / n_columns))}"
-        )
-    return shape
-
-
-def _as_noise(motion_noise: ArrayLike, n_columns: int) -> np.ndarray:
-    noise = as_rows(motion_noise, "motion_noise").ravel()
-    if len(noise) not in (1, n_columns) or (noise < 0).any():
+def as_per_column(values: ArrayLike, name: str, n_columns: int) -> np.ndarray:
+    """One number for each column, none of them negative."""
+    numbers = as_rows(values, name).ravel()
+    if len(numbers) not in (1, n_columns) or (numbers < 0).any():
         raise InputError(
-            f"motion_noise must be one standard deviation, or one per column ({n_columns}), "
-            f"and not negative, but is {motion_noise!r}"
+            f"{name} must be one number, or one per column ({n_columns}), and not negative, "
+            f"but is {values!r}"
         )
-    return np.resize(noise, n_columns)
+    return np.resize(numbers, n_columns)
 
 
 def _as_likelihood(likelihood: Any, n_columns: int) -> Likelihood:

@@ -1,10 +1,29 @@
 """Regular grids of cell centres over a box."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from neurobayes.errors import InputError, LimitError
+from neurobayes.validation import as_count
+
 MAX_GRID_POINTS = 2**24
+
+
+def as_shape(n_points: Any, n_columns: int, limit: int, minimum: int = 2) -> tuple[int, ...]:
+    """The number of grid points along each column, with at most `limit` in all."""
+    counts = list(n_points) if np.iterable(n_points) else [n_points] * n_columns
+    if len(counts) != n_columns:
+        raise InputError(f"n_points must be one number, or one per column ({n_columns})")
+    shape = tuple(as_count(count, "n_points", minimum) for count in counts)
+    if math.prod(shape) > limit:
+        raise LimitError(
+            f"the grid would have {math.prod(shape):,} points, and at most {limit:,} would fit: "
+            f"use n_points={int(limit ** (1 / n_columns))} or fewer"
+        )
+    return shape
 
 
 def cell_axes(box: np.ndarray, shape: Sequence[int]) -> list[np.ndarray]:

@@ -1,6 +1,6 @@
 """A Bayes filter in spikes. `neurobayes.build` makes one from a `Filter`."""
 
-from neurobayes.networks.filter.sensors import FunctionSensor, Sensor
+from neurobayes.networks.filter.sensors import HostSensor, LearnedSensor, Sensor
 from neurobayes.networks.filter.tracker import Tracker
 
-__all__ = ["FunctionSensor", "Sensor", "Tracker"]
+__all__ = ["HostSensor", "LearnedSensor", "Sensor", "Tracker"]

@@ -12,9 +12,9 @@ from neurobayes.networks import ladder
 from neurobayes.networks.chip import ONE_RUNG
 from neurobayes.networks.circuit import Circuit
 from neurobayes.networks.filter import pulses, shifting
-from neurobayes.networks.logic import Clock, gates
 from neurobayes.networks.filter.pulses import LONGEST, STEPS_PER_NAT
 from neurobayes.networks.filter.sensors import EVIDENCE, Sensor
+from neurobayes.networks.logic import Clock, gates
 from neurobayes.networks.population import DT, Population
 from neurobayes.networks.signal import Port, Signal
 from neurobayes.ssp.filter_lattice import Lattice
@@ -34,14 +34,43 @@ class Schedule:
 
     @property
     def emit(self) -> int:
+        """The step at which the posterior's pulses begin."""
         return self.sense + SENSE_STEPS + 2 * SLACK
 
     @property
     def period(self) -> int:
+        """The steps that one motion and observation take."""
         return self.emit + LONGEST + SLACK
 
 
 class Tracker(Circuit):
+    """A Bayes filter whose belief circulates as pulses, and never leaves the neurons.
+
+    `neurobayes.build` makes one from a `Filter`.
+
+    Parameters
+    ----------
+    lattice : Lattice
+    belief : ndarray, shape (cells,)
+        The one to start from.
+    motion_noise : ndarray, shape (columns,)
+    reaches : ndarray of int, shape (columns,)
+        The most cells that one motion crosses.
+    sensor : HostSensor or LearnedSensor
+    **kwargs
+        `label`, `seed` and `add_to_container`, as for `Circuit`.
+
+    Attributes
+    ----------
+    input : nengo.Node
+        A motion, of at most `max_motion`, and then an observation. Hold each for `period` steps,
+        from the simulator's first step on.
+    output : nengo.Node
+        Its mean over the last `window` steps of a period is the belief on `grid`, with a peak of 1.
+    belief, emitted : nengo.Ensemble
+        The neurons that add up the log posterior, and those that send it on as pulses.
+    """
+
     def __init__(
         self,
         lattice: Lattice,
@@ -55,14 +84,16 @@ class Tracker(Circuit):
         if not self.kind.keeps_time:
             raise InputError("a spiking filter counts single spikes, so it needs neurons='chip'")
         n_columns, schedule = len(reaches), Schedule(sensor.settle)
-        self.grid, self.max_motion = lattice.points, reaches * lattice.sides
+        noise = motion_noise / lattice.sides
+        margins = np.minimum(np.ceil(MARGIN * noise), lattice.shape).astype(int)
+        self.lattice, self.grid, self.max_motion = lattice, lattice.points, reaches * lattice.sides
+        self.size = "n_points", max(lattice.shape)
+        reaches = np.maximum(reaches, margins)
         self.period, self.window = schedule.period, schedule.period - schedule.emit
         with self:
             self.input = nengo.Node(size_in=n_columns + sensor.size, label="input")
             clock = Clock(self.period)
             posterior = nengo.Node(size_in=lattice.size, label="posterior")
-            noise = motion_noise / lattice.sides
-            margins = np.minimum(np.ceil(MARGIN * noise), reaches).astype(int)
             weights = pulses.spread(lattice.shape, noise, margins)
             blurred = pulses.weighted_sums(
                 weights, Signal.of(posterior), SLACK + MOTION_STEPS, clock.start, belief
@@ -72,7 +103,7 @@ class Tracker(Circuit):
                 [self._cells(a, lattice.sides[a], reaches[a]) for a in range(n_columns)]
             )
             prior = shifting.shift(blurred, lattice.shape, margins, motion, reaches, predicting)
-            evidence = sensor.evidence(self.kind, Signal.of(self.input)[n_columns:])
+            evidence = sensor.evidence(Signal.of(self.input)[n_columns:])
             emitted = self._update(clock, schedule, prior, evidence)
             emitted.connect(posterior)
             table = np.pad(pulses.growth_bits(), ((schedule.emit + 1, SLACK - 1), (0, 0)))
@@ -80,13 +111,17 @@ class Tracker(Circuit):
             self.output = (counted * self.window).to_port("output")
 
     def _cells(self, axis: int, side: float, reach: int) -> Signal:
+        """The motion along one axis, in cells."""
         port = Port(1, reach * side, reach, label="motion")
         nengo.Connection(self.input[axis], port, synapse=None)
         return Signal.of(port) / side
 
     def _update(self, clock: Clock, schedule: Schedule, prior: Signal, evidence: Signal) -> Signal:
+        """Add the pulses of the prior and of the evidence, lower the sums until the highest just
+        fits, and drain them into the posterior's pulses."""
         n_cells, every = len(prior), np.zeros(len(prior), int)
         predicted = MOTION_STEPS + LONGEST + 2 * SLACK
+        # A counter leaks, so a spike adds one more than it later takes to drain it.
         step = round(COUNTER_STEPS / (schedule.period - predicted + SLACK) + 0.5)
         drain, half = step - 1, math.ceil(step / 2) + 1
         cells = np.repeat(np.arange(n_cells), 2)

@@ -69,7 +69,9 @@ def _shared_unit(weights: sparse.csr_array, bias: np.ndarray, tau: float) -> flo
     """The finest unit at which the bias fits its register. Past it, nengo-loihi drops bits."""
     largest = float(np.abs(weights.data).max(initial=1e-3))
     register = np.abs(bias).max(initial=1) * CURRENT_PER_WEIGHT * _charge_per_input(tau)
-    return largest / np.clip(np.floor(0.99 * discretize.BIAS_MAX * largest / register), 1, MAX_WEIGHT)
+    return largest / np.clip(
+        np.floor(0.99 * discretize.BIAS_MAX * largest / register), 1, MAX_WEIGHT
+    )
 
 
 def _scales(population: Population, inputs: Signal, weights: sparse.csr_array) -> np.ndarray:
