@@ -42,6 +42,10 @@ def bird(x: float, y: float) -> float:
     return wings + (x - y) ** 2
 
 
+def camel(x: float, y: float) -> float:
+    return (4 - 2.1 * x**2 + x**4 / 3) * x**2 + x * y + (4 * y**2 - 4) * y**2
+
+
 def styblinski_tang(*x: float) -> float:
     return sum(value**4 - 16 * value**2 + 5 * value for value in x) / 2
 
@@ -50,6 +54,7 @@ PROBLEMS = {
     "Himmelblau": Problem(himmelblau, [(-5, 5)] * 2, 0),
     "Branin": Problem(branin, [(-5, 10), (0, 15)], 5 / (4 * np.pi)),
     "Bird": Problem(bird, [(-2 * np.pi, 2 * np.pi)] * 2, -106.7645367492647),
+    "Camel": Problem(camel, [(-3, 3), (-2, 2)], -1.031628453489877),
     "Styblinski-Tang-5": Problem(styblinski_tang, [(-5, 5)] * 5, -39.16616570377142 * 5),
     "noisy-Branin": Problem(branin, [(-5, 10), (0, 15)], 5 / (4 * np.pi), noise=1),
 }

@@ -11,7 +11,7 @@ from neurobayes.builder.plan import Plan
 from neurobayes.errors import InputError
 
 # Each kind of model, and the module here that has its `network` and `plan`.
-ENTRIES = {"Density": "density", "Filter": "filter", "SDM": "sdm"}
+ENTRIES = {"Density": "density", "Filter": "filter", "SDM": "sdm", "SSPSpace": "space"}
 
 
 def build(model: Any, **options: Any) -> nengo.Network:
@@ -19,7 +19,8 @@ def build(model: Any, **options: Any) -> nengo.Network:
 
     Parameters
     ----------
-    model : Density, SDM or Filter
+    model : Density, SDM, Filter or SSPSpace
+        For a space, `input` takes any memory in it, and `output` is that memory's density.
     query : str
         For a density "pdf", "marginal", "entropy" or "mutual_information". For an SDM "read" or
         "posterior".
@@ -37,6 +38,8 @@ def build(model: Any, **options: Any) -> nengo.Network:
         Scales the neurons and spikes that conditioning takes.
     max_frequencies : int
         The most frequencies of a density that get neurons. The default suits one chip.
+    items : int
+        For a space, how many bundles shared the vector that the memory was unbound from.
     likelihood : {"hamming", "weak", "strong"}
         An SDM's read rule.
     banks : int
@@ -64,5 +67,6 @@ def _entry(model: Any) -> ModuleType:
         if kind.__module__.startswith("neurobayes.") and kind.__name__ in ENTRIES:
             return import_module(f"{__name__}.{ENTRIES[kind.__name__]}")
     raise InputError(
-        f"only a {', '.join(ENTRIES)} has a spiking form, and this is a {type(model).__name__}"
+        f"model must be one of {', '.join(ENTRIES)}, which have spiking forms, "
+        f"not {type(model).__name__}"
     )

@@ -1,6 +1,7 @@
 """The ranges and sizes of a density's network. They come from the model, never from an answer."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from neurobayes.validation import as_count
 
 MAX_FREQUENCIES = 700  # that get neurons: about what one chip holds when conditioning
 MAX_DIMENSIONS = 2**14 + 1  # of a memory that arrives on a port
+EXAMPLES = 32  # of the memories in a space
 CONDITIONS = 512  # examples of the values that may be given
 # By the number of columns read out: points per half-wavelength, the fewest per column, and the
 # number in all that defaults keep to where they can.
@@ -44,6 +46,19 @@ def of_density(density: Density, given: list[int], columns: list[int], limit: in
     kept = np.sort(np.argsort(-_sizes(density, used), kind="stable")[:limit])
     kept = kept[_sizes(density, used)[kept] > 0]
     return MemoryRange(space, density.memory_[None], spread, kept, share * density.scale_, rule)
+
+
+def of_space(space: SSPSpace, items: int) -> MemoryRange:
+    """The range of any bundle in `space`, with the crosstalk of `items` - 1 others."""
+    as_count(space.dimensions, "the dimensions of a spiking density", limit=MAX_DIMENSIONS)
+    rng, count = np.random.default_rng(0), len(space.frequencies)
+    points = space.encode(rng.uniform(*space.bounds.T, (EXAMPLES, len(space.bounds))))
+    crosstalk = np.exp(2j * np.pi * rng.random((items - 1, EXAMPLES, count))).sum(axis=0)
+    examples = points + space.from_spectrum(crosstalk, constant=0)
+    spread = items - np.abs(space.to_spectrum(examples)).max(axis=0)
+    single = Density.from_memory(space, points[0])
+    known = of_density(single, [], list(range(len(space.bounds))), count)
+    return replace(known, examples=examples, spread=spread.clip(0), kept=np.arange(count))
 
 
 def truncation(density: Density, used: list[int], limit: int) -> tuple[float, int]:

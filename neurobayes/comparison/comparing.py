@@ -37,11 +37,11 @@ def compare(
 
     Parameters
     ----------
-    model : Density, SDM or Filter
+    model : Density, SDM, Filter or SSPSpace
         It is left as it is.
     inputs : array_like, shape (inputs, columns)
         For a density, values of the `given` columns, or None if there are none. For an SDM,
-        queries. For a filter, each step's motion and then its observation.
+        queries. For a filter, each step's motion and then its observation. For a space, memories.
     backends : sequence of {"exact", "nengo", "loihi", "loihi-board"}
         The exact answer is always computed.
     compiled, seed, n_chips

@@ -2,6 +2,7 @@
 
 from neurobayes.networks.bind import Bind
 from neurobayes.networks.biological import Biological
-from neurobayes.networks.chip import Chip
+from neurobayes.networks.encode import Encode
+from neurobayes.networks.streaming import StreamedMemory
 
-__all__ = ["Bind", "Biological", "Chip"]
+__all__ = ["Bind", "Biological", "Encode", "StreamedMemory"]

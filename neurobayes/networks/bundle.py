@@ -128,11 +128,12 @@ class Bundle:
 
     def on_grid(self, kind: NeuronKind, shape: Sequence[int], quantum: float) -> Signal:
         """u at the cell centres of a grid over `bounds`, first column slowest."""
-        *stages, last = self._stages(shape)
-        partial = self
+        # With the first column summed first, neighbouring points share their inputs, and so a core.
+        partial = self.marginal(range(len(shape))[::-1])
+        *stages, last = partial._stages(shape[::-1])
         for matrix in stages:
             partial = partial._mapped(matrix).held(kind, quantum, "partial sums")
-        return partial.coefficients.project(last)
+        return partial.coefficients.project(last[np.arange(last.shape[0]).reshape(shape[::-1]).T.ravel()])
 
     def _stages(self, shape: Sequence[int]) -> list[sparse.csr_array]:
         """The inverse transform as one matrix per column: a lattice needs far fewer synapses so."""

@@ -25,7 +25,7 @@ PERIOD = 2 * MAX_BITS + 4  # steps that the longest conversion takes
 
 @dataclass(frozen=True)
 class Block:
-    """Whole-number `digits` on some `lines`, shape (lines, columns), each worth its column's `unit`.
+    """Whole `digits` on some `lines`, shape (lines, columns), each worth its column's `unit`.
 
     No sum of them is above `highest` or below -`lowest`.
     """

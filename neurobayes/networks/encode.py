@@ -40,16 +40,25 @@ class Encode(Circuit):
     """
 
     def __init__(self, space: SSPSpace, **kwargs: Any) -> None:
-        if not isinstance(space, SSPSpace):
-            raise InputError(f"space must be an SSPSpace, not {type(space).__name__}")
-        as_count(space.dimensions, "the space's dimensions", limit=MAX_DIMENSIONS)
+        check_space(space)
         super().__init__(**kwargs)
         with self:
             self.input = point_port(space.bounds)
             phasors = encode(self.kind, Signal.of(self.input), space.frequencies, space.bounds)
-            synthesis = inverse_fourier(space.dimensions)[:, 1 : len(phasors) + 1]
-            fixed_bins = space.from_spectrum(np.zeros(len(phasors)))
-            self.output = (phasors.project(synthesis) + fixed_bins).to_port("output")
+            self.output = as_vector(space, phasors).to_port("output")
+
+
+def check_space(space: SSPSpace) -> None:
+    """Refuse what is no space, or one too large to encode in spikes."""
+    if not isinstance(space, SSPSpace):
+        raise InputError(f"space must be an SSPSpace, not {type(space).__name__}")
+    as_count(space.dimensions, "the space's dimensions", limit=MAX_DIMENSIONS)
+
+
+def as_vector(space: SSPSpace, phasors: Phasors) -> Signal:
+    """The vector that has one of `phasors` at each frequency of `space`."""
+    synthesis = inverse_fourier(space.dimensions)[:, 1 : len(phasors) + 1]
+    return phasors.project(synthesis) + space.from_spectrum(np.zeros(len(phasors)))
 
 
 def point_port(bounds: np.ndarray, label: str = "input") -> Port:

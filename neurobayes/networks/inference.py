@@ -20,7 +20,7 @@ TOLERANCE = 0.007  # of the likeliest condition's mean density: the error that u
 UNBOUND_QUANTUM = 1 / 12  # of that density: the worth of one spike
 # The worth of one of the memory's spikes, as a share of the density's peak.
 MEMORY_QUANTUM = 1 / 5
-READ_MEMORY_QUANTUM = 1 / 150  # finer where the memory goes straight to the readout
+READ_MEMORY_QUANTUM = 1 / 60  # finer where the memory goes straight to the readout
 
 
 @dataclass(frozen=True)

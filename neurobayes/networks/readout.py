@@ -19,9 +19,10 @@ TROUGH_HEADROOM = 0.1  # of the peak, under the lowest
 GAIN_RANGE = 64  # the least likely condition that is normalised has this much less mass
 SHARPNESS_HEADROOM = 1.4  # an unlikely condition may have a sharper peak than any example
 LINE_LEVELS, FIELD_LEVELS = 3, 3  # rectifiers per point, on a grid of one column and of more
-PARTIAL_QUANTUM = 1 / 150  # of the peak: the worth of a spike part-way through the transform
+PARTIAL_QUANTUM = 1 / 25  # of the peak: the worth of a spike part-way through the transform
 SQUARE_LEVELS = 6
-XI_SPAN, XI_MARGIN = 0.3, 0.01  # of the peak
+LEAST_XI_SPAN, XI_MARGIN = 0.04, 0.01  # of the peak
+XI_HEADROOM = 3
 XI_LEVELS = 16
 XI_GAIN = 1.5  # per step of lag; higher finds ξ sooner, and rings
 ENTROPY_LEVELS = 10
@@ -103,9 +104,12 @@ def read_out(
     else:
         # ξ is positive, but errors may call for less than 0, so neurons carry it with a margin.
         feedback, margin = nengo.Node(size_in=1, label="ξ"), XI_MARGIN * peak
-        raised = kind.curve(Signal.of(feedback), XI_SPAN * peak, np.positive, XI_LEVELS, "ξ")
+        # It is about the negative mass, spread over the cells that stay positive.
+        negative = np.maximum(-expected, 0).sum(axis=1) / (expected > 0).sum(axis=1)
+        span = XI_HEADROOM * negative.max() + LEAST_XI_SPAN * peak
+        raised = kind.curve(Signal.of(feedback), span, np.positive, XI_LEVELS, "ξ")
         lowered = u - raised[np.zeros(len(u), int)] + margin
-        density = kind.rectify(lowered, low - XI_SPAN * peak, peak, levels, "readout")
+        density = kind.rectify(lowered, low - span, peak, levels, "readout")
         excess = total(kind, (density + rule.floor) * cell, examples) - 1
         (raised + excess * (XI_GAIN / (cell * len(u)))).connect(feedback)
 

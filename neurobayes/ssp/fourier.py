@@ -10,6 +10,7 @@ import numba
 import numpy as np
 
 NUFFT_COLUMNS = 3  # the most that finufft handles
+FEW_POINTS = 64
 NUFFT_MODES = 2**22
 NUFFT_OPTIONS = {"eps": 1e-10, "nthreads": 1}
 
@@ -31,6 +32,10 @@ def spectrum(cycles: np.ndarray, points: np.ndarray, weights: np.ndarray) -> np.
 
 def waves(cycles: np.ndarray, coefficients: np.ndarray, points: np.ndarray) -> np.ndarray:
     """2 Re Σₖ cₖ exp(2πi k·x) at each row x of `points`."""
+    if len(points) >= FEW_POINTS and 0 < (held := _held(points)).sum() < len(held):
+        # Along a slice the other columns only turn each term, and an FFT of fewer columns serves.
+        turns = np.exp(2j * np.pi * (cycles[:, held] @ points[0, held]))
+        return waves(cycles[:, ~held], coefficients * turns, points[:, ~held])
     modes = _modes(cycles, len(points))
     if modes is None:
         return 2 * _add_up(cycles, coefficients, points).real
@@ -40,6 +45,11 @@ def waves(cycles: np.ndarray, coefficients: np.ndarray, points: np.ndarray) -> n
     transform = getattr(finufft, f"nufft{len(shape)}d2")
     angles = np.ascontiguousarray((points * turn).T)
     return transform(*angles, table, isign=1, **NUFFT_OPTIONS).real
+
+
+def _held(points: np.ndarray) -> np.ndarray:
+    """Which columns have the same value in every row."""
+    return np.array([each[0] == each[-1] and (each == each[0]).all() for each in points.T])
 
 
 def _modes(cycles: np.ndarray, n_points: int) -> tuple[tuple, tuple, np.ndarray] | None:

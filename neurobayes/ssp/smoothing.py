@@ -13,7 +13,6 @@ from neurobayes.ssp.summary import thin
 from neurobayes.ssp.survey import Survey
 
 SHARPNESSES = (0.7, 1.2, 2.0, 3.2, 5.0, 8.0, 12.0)
-SHARPEST = {}
 THINNEST = 0.03  # spread across collinear columns, as a share of their standard deviations
 SEARCH_START = 512  # frequencies searched first
 SEARCH_LIMITS = {1: 2**16, 2: 2**16, 3: 2**16}
@@ -49,7 +48,7 @@ class Smoothing:
     def best(self, sharpness: float | None) -> Kernel:
         """The kernel with the least estimated squared error, of any `sharpness` if that is None."""
         n_columns = len(self.units)
-        sharpnesses = (sharpness,) if sharpness else SHARPNESSES[: SHARPEST.get(n_columns, 7)]
+        sharpnesses = (sharpness,) if sharpness else SHARPNESSES
         shape = self.gaussian()
         periods = np.where(self.mirrored, 2, 1 + 0.5 / n_columns)
         metric = shape.metric(periods * self.units)

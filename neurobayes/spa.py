@@ -1,0 +1,76 @@
+"""Modules for nengo-spa, so that symbols can be bound to distributions and queried with `>>`."""
+
+from typing import Any
+
+import nengo_spa as spa
+from nengo_spa.algebras import HrrAlgebra
+from numpy.typing import ArrayLike
+
+from neurobayes import builder, networks
+from neurobayes.errors import InputError
+from neurobayes.ssp.space import SSPSpace
+
+
+def pointer(space: SSPSpace, points: ArrayLike, vocab: spa.Vocabulary) -> spa.SemanticPointer:
+    """The bundle of `points` as a semantic pointer, ready to be bound to a unitary symbol."""
+    _check(vocab, space)
+    return spa.SemanticPointer(space.bundle(space.encode(points)), vocab=vocab)
+
+
+class Encode(spa.Network):
+    """Fractional binding: `input` is a point of `space`, and `output` is its SSP in `vocab`.
+
+    Other keywords are those of `neurobayes.networks.Encode`.
+    """
+
+    def __init__(self, space: SSPSpace, vocab: spa.Vocabulary, **kwargs: Any) -> None:
+        _check(vocab, space)
+        super().__init__(**_network_options(kwargs))
+        with self:
+            self.circuit = networks.Encode(space, **kwargs)
+        self.input = self.circuit.input
+        self.output = self.declare_output(self.circuit.output, vocab)
+
+
+class Bind(spa.Network):
+    """Like `nengo_spa.Bind`, with `input_left`, `input_right` and `output`.
+
+    Other keywords are those of `neurobayes.networks.Bind`. For a sum of n bound bundles, a
+    `magnitude` of n / 2.6 is always enough.
+    """
+
+    def __init__(self, vocab: spa.Vocabulary, **kwargs: Any) -> None:
+        _check(vocab)
+        super().__init__(**_network_options(kwargs))
+        with self:
+            self.circuit = networks.Bind(vocab.dimensions, **kwargs)
+        self.input_left = self.declare_input(self.circuit.input_a, vocab)
+        self.input_right = self.declare_input(self.circuit.input_b, vocab)
+        self.output = self.declare_output(self.circuit.output, vocab)
+
+
+class Distribution(spa.Network):
+    """Read the pointer on `input` as a density: `output` has one value per row of `grid`.
+
+    Other keywords, such as `items`, are those of `neurobayes.build` for a space.
+    """
+
+    def __init__(self, space: SSPSpace, vocab: spa.Vocabulary, **kwargs: Any) -> None:
+        _check(vocab, space)
+        super().__init__(**_network_options(kwargs))
+        with self:
+            self.circuit = builder.build(space, **kwargs)
+        self.input = self.declare_input(self.circuit.input, vocab)
+        self.output, self.grid = self.circuit.output, self.circuit.grid
+
+
+def _check(vocab: spa.Vocabulary, space: SSPSpace | None = None) -> None:
+    if not isinstance(vocab, spa.Vocabulary) or not isinstance(vocab.algebra, HrrAlgebra):
+        raise InputError("vocab must be a nengo_spa.Vocabulary that binds by circular convolution")
+    if space is not None and getattr(space, "dimensions", None) != vocab.dimensions:
+        raise InputError(f"space must be an SSPSpace with vocab's {vocab.dimensions} dimensions")
+
+
+def _network_options(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Take out the keywords that belong to the module, and not to the circuit in it."""
+    return {key: kwargs.pop(key) for key in ("label", "seed", "add_to_container") if key in kwargs}
