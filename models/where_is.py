@@ -43,10 +43,12 @@ def ask(
     space: nb.SSPSpace, vocab: spa.Vocabulary, memory: spa.SemanticPointer, backends: Sequence[str]
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The grid, and each backend's density for every animal."""
-    cues = nengo.processes.PresentInput([vocab[name].v for name in HAUNTS], (SETTLE + WINDOW) / 1000)
+    cues = nengo.processes.PresentInput(
+        [vocab[name].v for name in HAUNTS], (SETTLE + WINDOW) / 1000
+    )
     with spa.Network(seed=0) as model:
         stored = spa.Transcode(memory, output_vocab=vocab)
-        unbind = nb.spa.Bind(vocab, unbind_right=True, magnitude=len(HAUNTS) / 2.6)
+        unbind = nb.spa.Bind(vocab, unbind_right=True, largest=(len(HAUNTS), 1))
         where = nb.spa.Distribution(space, vocab, items=len(HAUNTS))
         stored >> unbind.input_left
         nengo.Connection(nengo.Node(cues), unbind.input_right)

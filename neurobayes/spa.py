@@ -35,8 +35,8 @@ class Encode(spa.Network):
 class Bind(spa.Network):
     """Like `nengo_spa.Bind`, with `input_left`, `input_right` and `output`.
 
-    Other keywords are those of `neurobayes.networks.Bind`. For a sum of n bound bundles, a
-    `magnitude` of n / 2.6 is always enough.
+    Other keywords are those of `neurobayes.networks.Bind`. To unbind a unitary symbol from a sum
+    of n bound bundles, give ``largest=(n, 1)``.
     """
 
     def __init__(self, vocab: spa.Vocabulary, **kwargs: Any) -> None:

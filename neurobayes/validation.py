@@ -67,6 +67,17 @@ def as_positive(value: Any, name: str) -> float:
     return float(value)
 
 
+def as_per_column(values: ArrayLike, name: str, n_columns: int) -> np.ndarray:
+    """One number for each column, none of them negative."""
+    numbers = as_rows(values, name).ravel()
+    if len(numbers) not in (1, n_columns) or (numbers < 0).any():
+        raise InputError(
+            f"{name} must be one number, or {n_columns} of them, and not negative, "
+            f"but is {values!r}"
+        )
+    return np.resize(numbers, n_columns)
+
+
 def as_weights(weights: ArrayLike, n_rows: int) -> np.ndarray:
     """Return one non-negative weight per row, shape (rows,)."""
     values = as_rows(weights, "weights", 1)[:, 0]

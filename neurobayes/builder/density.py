@@ -69,7 +69,7 @@ class Query:
     def narrowed(self) -> "Query":
         """The same query of a density with fewer columns, unless a network can drop them itself."""
         density, used = self.density, self.given + self.columns
-        linear = density.readout == "relu" and density.n_features_in_ <= LINEAR_COLUMNS
+        linear = not density.squared_ and density.n_features_in_ <= LINEAR_COLUMNS
         if len(used) == density.n_features_in_ or (linear and not self.given):
             return self
         given, columns, *groups = (

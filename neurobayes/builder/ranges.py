@@ -36,7 +36,7 @@ def of_density(density: Density, given: list[int], columns: list[int], limit: in
         floor = (
             density.tail_mass_ * density.tail_pdf([space.bounds.mean(axis=1)])[0] * others.prod()
         )
-    squared = density.readout != "relu"
+    squared = density.squared_
     share = (1 - density.tail_mass_) ** (0.5 if squared else 1)
     # A condition's slice is divided by its mass. Any other density finds its own ξ.
     rule = Rule(share * density.xi_ if given or squared else None, floor, squared)

@@ -25,7 +25,7 @@ NEURONS_PER_LEVEL = 12
 NEURONS_PER_KNOT = 6
 RATE_NOISE = 0.02  # of the top rate: the error of a rate that decoders are made to tolerate
 SAMPLES = 2001
-QUOTIENT_RANGE = 300.0  # a quotient below its largest value by this factor reads as 0
+QUOTIENT_STEPS = 32
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,10 @@ class Biological(NeuronKind):
         neuron = nengo.LIF(NEURON.tau_rc, period * DT, amplitude=DT)
         values = np.arange(len(x))
         bias = 1 + STEP_GAIN * x.offset
-        population = Population(values, 1 + 0 * values, STEP_TAU, neuron, STEP_GAIN, bias, label)
+        reach = sum(abs(weights).sum(axis=1) for weights in x.terms.values()) / period
+        population = Population(
+            values, np.ones_like(values), STEP_TAU, neuron, STEP_GAIN, bias, label, reach
+        )
         population.listen(x - x.offset)
         return population.spikes * period
 
@@ -92,15 +95,15 @@ class Biological(NeuronKind):
         points, solver = _solver(population.n_neurons, "both", self.max_rate)
         return (solver @ function(points)).T @ population.spikes
 
-    def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
-        # A rate grows like a logarithm, so neurons divide best by subtracting logarithms.
-        floor = low / QUOTIENT_RANGE
-        logs = self.curve(
-            Signal.stack([x, by]), high, lambda v: np.log(v + floor), 8, f"{label} logarithms"
-        )
-        depth = np.log(QUOTIENT_RANGE)
-        ratios = logs[:-1] - logs[np.full(len(x), -1)] + depth
-        return self.curve(ratios, depth, lambda v: np.expm1(v) / QUOTIENT_RANGE, 8, label)
+    def divide(
+        self, x: Signal, by: Signal, low: float, high: float, largest: float, label: str
+    ) -> Signal:
+        # x / by is above θ just where x - θ by is above 0, however large the two are.
+        edges = largest * np.linspace(0, 1, max(round(self.size * QUOTIENT_STEPS), 2) + 1) ** 2
+        values, steps = enumerate_within(np.full(len(x), len(edges) - 1))
+        thresholds = (edges[steps] + edges[steps + 1]) / 2
+        above = self.step((x[values] - by[0 * values] * thresholds) / (low * largest), label)
+        return (above * np.diff(edges)[steps]).sum_by(values, len(x))
 
     def _represent(
         self, x: Signal, counts: ArrayLike, layout: str, function: Curve, tau: float, label: str

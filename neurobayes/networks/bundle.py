@@ -133,7 +133,9 @@ class Bundle:
         *stages, last = partial._stages(shape[::-1])
         for matrix in stages:
             partial = partial._mapped(matrix).held(kind, quantum, "partial sums")
-        return partial.coefficients.project(last[np.arange(last.shape[0]).reshape(shape[::-1]).T.ravel()])
+        return partial.coefficients.project(
+            last[np.arange(last.shape[0]).reshape(shape[::-1]).T.ravel()]
+        )
 
     def _stages(self, shape: Sequence[int]) -> list[sparse.csr_array]:
         """The inverse transform as one matrix per column: a lattice needs far fewer synapses so."""

@@ -13,11 +13,13 @@ from neurobayes.networks.population import enumerate_within
 from neurobayes.networks.signal import Signal
 
 SMOOTHING_LAG = 8.0  # steps: enough to keep a ladder on two neighbouring rungs
+CURVE_LAG = 14.0  # steps: the noise that is left would bend with the curve, and bias it
 KNOT_TAU = 0.07  # seconds; longer is more exact, but slower to follow a new input
 KNOT_RATE = 0.3  # spikes per step for each unit past a knot; lower saves spikes and adds noise
 FOLD_LAG = 2.0
 FOLD_CROWDING = 0.55  # how much closer the knots of a folded square stand near 0
 RECTIFIER_TAU = 0.2  # seconds; values below half its leak, of the first rung, read as 0
+USUAL_DEPTH = 0.25  # of its span; a rectifier that goes further below 0 must forget that sooner
 RECTIFIER_LAG = 2.0
 RELAY_LAG = 6.0
 GUARDED_LEVELS = 4  # from this many, two more neurons are a small price for finer weights on Loihi
@@ -49,19 +51,21 @@ class Chip(NeuronKind):
 
     def rectify(self, x: Signal, low: float, span: float, levels: int, label: str) -> Signal:
         edges = np.arange(levels + 1) ** 2
-        return ladder.one_sided(
-            x, span, edges, RECTIFIER_TAU, label, RECTIFIER_LAG, -low / span
-        ).value
+        depth = -low / span
+        tau = RECTIFIER_TAU * min(USUAL_DEPTH / depth, 1)
+        return ladder.one_sided(x, span, edges, tau, label, RECTIFIER_LAG, depth).value
 
     def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:
-        return _trace(x, span, np.arange(levels + 1) ** 2, function, label)
+        return _trace(x, span, np.arange(levels + 1) ** 2, function, CURVE_LAG, label)
 
     def square(self, x: Signal, knots: np.ndarray, label: str, fold: bool = False) -> Signal:
         if fold:
             size = ladder.two_sided(x, 1.0, 1, f"{label} sizes", FOLD_LAG).magnitude
             even = np.linspace(0, 1, knots.max() + 1)
             crowded = even - FOLD_CROWDING * even * (1 - even**2)
-            return _trace(size, 1.0, np.round(8 * knots.max() * crowded), np.square, label)
+            return _trace(
+                size, 1.0, np.round(8 * knots.max() * crowded), np.square, SMOOTHING_LAG, label
+            )
         # A parabola is a sum of ramps, one starting at each knot, and few are active at once.
         sides, index = enumerate_within(np.repeat(knots, 2))
         values, signs = sides // 2, 1 - 2 * (sides % 2)
@@ -74,7 +78,9 @@ class Chip(NeuronKind):
         places, points = place_cells_for(x, levels, label)
         return _samples(function, points).T @ places
 
-    def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
+    def divide(
+        self, x: Signal, by: Signal, low: float, high: float, largest: float, label: str
+    ) -> Signal:
         # Place cells for the divisor each open one copy of x's spikes, weighted by 1 / divisor.
         unit, step = (
             low / 2,
@@ -101,9 +107,11 @@ def place_cells_for(x: Signal, levels: int, label: str) -> tuple[Signal, np.ndar
     return _place_cells(rungs, label)
 
 
-def _trace(x: Signal, span: float, edges: np.ndarray, function: Curve, label: str) -> Signal:
+def _trace(
+    x: Signal, span: float, edges: np.ndarray, function: Curve, lag: float, label: str
+) -> Signal:
     """`function` of each value, in straight lines between `edges`."""
-    rungs = ladder.one_sided(x, span, edges, ladder.HOLDING_TAU, label, SMOOTHING_LAG)
+    rungs = ladder.one_sided(x, span, edges, ladder.HOLDING_TAU, label, lag, depth=0)
     points = np.append(0, rungs.outer[: len(edges) - 1])
     # Many values may rest at 0, so the line starts from the true value there.
     heights = np.append(function(points[:1]), _samples(function, points)[1:])

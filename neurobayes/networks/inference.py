@@ -11,9 +11,9 @@ from neurobayes.networks.bundle import Bundle
 from neurobayes.networks.circuit import Circuit
 from neurobayes.networks.encode import point_port
 from neurobayes.networks.phasors import Phasors, fourier
-from neurobayes.networks.readout import Rule, read_out
+from neurobayes.networks.readout import Readout, Rule, read_out
 from neurobayes.networks.signal import Port, Signal
-from neurobayes.ssp.grids import cell_centres
+from neurobayes.ssp.grids import cell_centres, widths
 from neurobayes.ssp.space import SSPSpace
 
 TOLERANCE = 0.007  # of the likeliest condition's mean density: the error that unbinding may add
@@ -103,9 +103,20 @@ class Inference(Circuit):
                 bundle = self._condition(bundle, conditions, precision)
             readout = read_out(self.kind, bundle, shape, memory.rule, divide=bool(given))
             self.readout = readout.rectifiers
-            axes = [(sign, [columns.index(each) for each in group]) for sign, group in entropies]
-            answer = readout.entropies(self.kind, axes) if axes else readout.pdf
-            self.output = answer.to_port("output")
+            terms = [
+                sign * self._entropy(bundle, readout, memory.rule, list(map(columns.index, group)))
+                for sign, group in entropies
+            ]
+            self.output = (Signal.stack(terms).sum() if terms else readout.pdf).to_port("output")
+
+    def _entropy(self, bundle: Bundle, joint: Readout, rule: Rule, axes: list[int]) -> Signal:
+        shape = joint.examples.shape[1:]
+        if rule.xi is not None or len(axes) == len(shape):
+            return joint.entropy(self.kind, axes)
+        # As in the exact form, a marginal is unbound before the ReLU, and finds its own ξ.
+        flat = replace(rule, floor=rule.floor * np.delete(widths(bundle.bounds), axes).prod())
+        marginal = read_out(self.kind, bundle.marginal(axes), [shape[a] for a in axes], flat)
+        return marginal.entropy(self.kind, range(len(axes)))
 
     def _store(self, bundle: Bundle, share_of_peak: float) -> Bundle:
         quantum = bundle.readable(share_of_peak * np.abs(bundle.examples).sum(axis=1).max())

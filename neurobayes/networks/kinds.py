@@ -69,8 +69,13 @@ class NeuronKind(ABC):
         """`function` of one value within ±1. It maps shape (n,) to shape (n, outputs)."""
 
     @abstractmethod
-    def divide(self, x: Signal, by: Signal, low: float, high: float, label: str) -> Signal:
-        """x / `by`, for x from `rectify`, and one value `by` between `low` and `high`."""
+    def divide(
+        self, x: Signal, by: Signal, low: float, high: float, largest: float, label: str
+    ) -> Signal:
+        """x / `by`, for x from `rectify`, and one value `by` between `low` and `high`.
+
+        No quotient is expected to pass `largest`.
+        """
 
     def multiply(
         self, a: Signal, b: Signal, knots: ArrayLike, label: str, fold: bool = False

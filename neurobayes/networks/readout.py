@@ -21,10 +21,10 @@ SHARPNESS_HEADROOM = 1.4  # an unlikely condition may have a sharper peak than a
 LINE_LEVELS, FIELD_LEVELS = 3, 3  # rectifiers per point, on a grid of one column and of more
 PARTIAL_QUANTUM = 1 / 25  # of the peak: the worth of a spike part-way through the transform
 SQUARE_LEVELS = 6
-LEAST_XI_SPAN, XI_MARGIN = 0.04, 0.01  # of the peak
+LEAST_XI_SPAN = 0.04  # of the peak
 XI_HEADROOM = 3
-XI_LEVELS = 16
-XI_GAIN = 1.5  # per step of lag; higher finds ξ sooner, and rings
+XI_LEVELS = 12
+XI_GAIN = 1.2  # per step of lag; higher finds ξ sooner, and rings
 ENTROPY_LEVELS = 10
 SUM_LEVELS = 16
 SUMMED_NEURONS = 768  # that one partial sum listens to, well within a core's axons
@@ -67,20 +67,18 @@ class Readout:
         """The density in each cell."""
         return self.masses / self.sides.prod()
 
-    def entropies(self, kind: NeuronKind, terms: Sequence[tuple[int, list[int]]]) -> Signal:
-        """The sum of differential entropies in nats, each with a sign and over some axes."""
-        parts = [self._entropy(kind, axes) * sign for sign, axes in terms]
-        return Signal.stack(parts).sum()
-
-    def _entropy(self, kind: NeuronKind, axes: list[int]) -> Signal:
+    def entropy(self, kind: NeuronKind, axes: Sequence[int]) -> Signal:
+        """The differential entropy in nats, after summing over all but some `axes`."""
+        axes = list(axes)
         shape = self.examples.shape[1:]
         places = np.indices(shape).reshape(len(shape), -1)[axes]
         cells = np.ravel_multi_index(tuple(places), np.take(shape, axes))
         others = tuple(1 + axis for axis in range(len(shape)) if axis not in axes)
-        span = min(SHARPNESS_HEADROOM * self.examples.sum(axis=others).max(), 1.0)
+        span = _sharpest(self.examples.sum(axis=others))
         masses = self.masses.sum_by(cells, cells.max() + 1)
-        terms = kind.curve(masses, span, entr, ENTROPY_LEVELS, "entropy terms")
-        return terms.sum() + np.log(self.sides[axes].prod())
+        # With masses measured against their range, a small error in their total hardly matters.
+        terms = kind.curve(masses / span, 1.0, entr, ENTROPY_LEVELS, "entropy terms") * span
+        return terms.sum() + np.log(self.sides[axes].prod() / span)
 
 
 def read_out(
@@ -97,29 +95,33 @@ def read_out(
 
     if rule.squared:
         pairs, signs = np.repeat(np.arange(len(u)), 2), np.tile([1, -1], len(u))
-        halves = kind.curve(u[pairs] * signs, peak, np.square, SQUARE_LEVELS, "readout")
-        density = halves.sum_by(pairs, len(u))
+        sizes = kind.rectify(u[pairs] * signs, -peak, peak, levels, "sizes").sum_by(pairs, len(u))
+        density = kind.curve(sizes, peak, np.square, SQUARE_LEVELS, "readout")
     elif rule.xi is not None:
         density = kind.rectify(u - rule.xi, low, peak, levels, "readout")
     else:
-        # ξ is positive, but errors may call for less than 0, so neurons carry it with a margin.
-        feedback, margin = nengo.Node(size_in=1, label="ξ"), XI_MARGIN * peak
-        # It is about the negative mass, spread over the cells that stay positive.
+        # ξ is about the negative mass, spread over the cells that stay positive.
         negative = np.maximum(-expected, 0).sum(axis=1) / (expected > 0).sum(axis=1)
         span = XI_HEADROOM * negative.max() + LEAST_XI_SPAN * peak
-        raised = kind.curve(Signal.of(feedback), span, np.positive, XI_LEVELS, "ξ")
-        lowered = u - raised[np.zeros(len(u), int)] + margin
-        density = kind.rectify(lowered, low - span, peak, levels, "readout")
+        feedback = nengo.Node(size_in=1, label="ξ")
+        xi = kind.relay(Signal.of(feedback), span, XI_LEVELS, "ξ", smooth=True)
+        density = kind.rectify(u - xi[np.zeros(len(u), int)], low - span, peak, levels, "readout")
         excess = total(kind, (density + rule.floor) * cell, examples) - 1
-        (raised + excess * (XI_GAIN / (cell * len(u)))).connect(feedback)
+        # ξ integrates the excess: too slowly to ring, and never overdriven by an empty memory.
+        (xi + excess * min(XI_GAIN / (cell * len(u)), span)).connect(feedback)
 
     masses, totals = (density + rule.floor) * cell, examples.sum(axis=1, keepdims=True)
-    if divide:
-        high = PEAK_HEADROOM * totals.max()
-        masses = kind.divide(masses, total(kind, masses, examples), high / GAIN_RANGE, high, "gain")
     likely = totals[:, 0] > totals.max() / GAIN_RANGE
     shares = examples[likely] / totals[likely]
+    if divide:
+        high, mass = PEAK_HEADROOM * totals.max(), total(kind, masses, examples)
+        masses = kind.divide(masses, mass, high / GAIN_RANGE, high, _sharpest(shares), "gain")
     return Readout(masses, density.source, sides, shares.reshape(-1, *shape))
+
+
+def _sharpest(shares: np.ndarray) -> float:
+    """A bound on the probability of one cell, given examples."""
+    return min(SHARPNESS_HEADROOM * shares.max(), 1.0)
 
 
 def total(kind: NeuronKind, x: Signal, examples: np.ndarray) -> Signal:

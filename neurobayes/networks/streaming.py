@@ -1,5 +1,6 @@
 """A memory that learns from a stream of samples, and can be read all the while."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -19,8 +20,10 @@ from neurobayes.validation import as_positive
 
 PACEMAKERS = 128  # whose weights all hold the memory, which averages Loihi's rounding away
 COUNTS = 64  # in a weight, for a coefficient of 1: half of its range, as rounding spreads them
-SETTLE = 60  # steps for φ of a new sample
-LEAST_HOLD = 0.1  # seconds: time enough for the first sample to move a weight by `COUNTS`
+# Steps to wait for φ of a new sample, and then to learn it. Each layer of products between columns
+# is slower and noisier, and adds its own.
+SETTLE, LEARN = 60, 40
+PRODUCT_SETTLE, PRODUCT_LEARN = 240, 160
 
 
 class StreamedMemory(Circuit):
@@ -32,24 +35,30 @@ class StreamedMemory(Circuit):
     Parameters
     ----------
     space : SSPSpace
-    hold : float
-        The seconds for which each sample is on `input`, from the simulator's first step on.
+    hold : float, optional
+        The seconds for which each sample is on `input`, from the simulator's first step on. By
+        default the least: 0.1 for one column, and 0.5 for two.
     **kwargs
         `label`, `seed` and `add_to_container`, as for `Circuit`.
 
     Attributes
     ----------
+    hold : float
     input : nengo.Node
         x, within `space.bounds`.
     output : nengo.Node
         The memory. Connect it to `neurobayes.build(space).input` to read it as a density.
     """
 
-    def __init__(self, space: SSPSpace, hold: float = LEAST_HOLD, **kwargs: Any) -> None:
+    def __init__(self, space: SSPSpace, hold: float | None = None, **kwargs: Any) -> None:
         check_space(space)
-        steps = round(as_positive(hold, "hold") / DT)
-        if hold < LEAST_HOLD or not np.isclose(steps * DT, hold):
-            raise InputError(f"hold must be whole milliseconds, at least {LEAST_HOLD}, not {hold}")
+        layers = math.ceil(math.log2(len(space.bounds)))
+        settle = SETTLE + PRODUCT_SETTLE * layers
+        least = (settle + LEARN + PRODUCT_LEARN * layers) * DT
+        self.hold = least if hold is None else as_positive(hold, "hold")
+        steps = round(self.hold / DT)
+        if self.hold < least - DT / 2 or not np.isclose(steps * DT, self.hold):
+            raise InputError(f"hold must be whole milliseconds, at least {least:g} s, not {hold}")
         super().__init__(**kwargs)
         if not self.kind.keeps_time:
             raise InputError("a streamed memory needs neurons='chip'")
@@ -61,7 +70,10 @@ class StreamedMemory(Circuit):
             weights = plastic.Plastic(pacemakers, len(sample), "memory")
             memory = Signal.of(weights.output) / (COUNTS * PACEMAKERS * plastic.RATE)
             teacher = nengo.Node(
-                _Teacher(steps), 2 * len(sample), len(sample), label="scaling the memory's error"
+                _Teacher(settle, steps),
+                2 * len(sample),
+                len(sample),
+                label="scaling the memory's error",
             )
             Signal.stack([sample, memory]).connect(teacher)
             nengo.Connection(teacher, weights.change, synapse=None)
@@ -71,20 +83,21 @@ class StreamedMemory(Circuit):
 class _Teacher(nengo.Process):
     """Moves the memory 1 / k of the way to the kth sample, once that has been encoded."""
 
-    def __init__(self, hold: int) -> None:
+    def __init__(self, settle: int, hold: int) -> None:
         super().__init__()
-        self.hold = hold
+        self.settle, self.hold = settle, hold
 
     def make_step(self, shape_in: tuple, shape_out: tuple, *_: Any, **__: Any) -> Callable:
-        hold, before, nothing = self.hold, np.zeros(shape_out), np.zeros(shape_out)
-        gain = COUNTS / plastic.RATE / (hold - SETTLE)
+        settle, hold = self.settle, self.hold
+        gain = COUNTS / plastic.RATE / (hold - settle)
+        before, nothing = np.zeros((2, *shape_out)), np.zeros(shape_out)
 
         def step(t: float, values: np.ndarray) -> np.ndarray:
             earlier, held = divmod(round(t / DT) - 1, hold)
             sample, memory = values.reshape(2, -1)
-            if held >= SETTLE:
-                return (sample - before) * (gain / (earlier + 1))
-            before[:] = (before + memory) / 2  # The pacemakers take turns.
+            if held >= settle:
+                return (sample - before.mean(axis=0)) * (gain / (earlier + 1))
+            before[held % 2] = memory  # The pacemakers take turns.
             return nothing
 
         return step

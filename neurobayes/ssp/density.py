@@ -55,8 +55,9 @@ class Density(DensityMixin, BaseEstimator, Saveable):
     memory_ : ndarray, shape (dimensions,)
         The bundle M, with the taper and any mirror images folded in.
     scale_, xi_, tail_mass_ : float
-        In the box, pdf = (1 - tail_mass_) relu(scale_ φ·M - xi_) + tail_mass_ tail_pdf. The other
-        readouts square in place of the ReLU.
+        In the box, pdf = (1 - tail_mass_) relu(scale_ φ·M - xi_) + tail_mass_ tail_pdf.
+    squared_ : bool
+        Whether a square takes the place of that ReLU, as in the other readouts.
     taper_ : ndarray, shape (frequencies,)
         The factor applied to each frequency of the bundle.
     length_scale_ : ndarray, shape (columns,)
@@ -295,7 +296,7 @@ class Density(DensityMixin, BaseEstimator, Saveable):
         self._model, self._summary, self._refittable = model, rows, refittable
         self.taper_, self.tail_mass_ = model.series.taper, model.tail_mass
         self.length_scale_, self.n_samples_ = model.length_scale, float(n_samples)
-        self.n_features_in_ = len(model.box)
+        self.n_features_in_, self.squared_ = len(model.box), model.squared
         vars(self).pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = names

@@ -11,7 +11,7 @@ from neurobayes.ssp.filter_lattice import Lattice
 from neurobayes.ssp.filter_sensors import Likelihood, LoggedSensor, update
 from neurobayes.ssp.space import SSPSpace
 from neurobayes.storage import Saveable, State
-from neurobayes.validation import as_bounds, as_count, as_positive, as_rows
+from neurobayes.validation import as_bounds, as_count, as_per_column, as_positive, as_rows
 
 MAX_POINTS = 2**22
 MAX_RUN_VALUES = 10**8
@@ -214,17 +214,6 @@ class Filter(Saveable):
         tracker.reset(state["masses"])  # which checks them
         tracker._masses = state["masses"]
         return tracker
-
-
-def as_per_column(values: ArrayLike, name: str, n_columns: int) -> np.ndarray:
-    """One number for each column, none of them negative."""
-    numbers = as_rows(values, name).ravel()
-    if len(numbers) not in (1, n_columns) or (numbers < 0).any():
-        raise InputError(
-            f"{name} must be one number, or one per column ({n_columns}), and not negative, "
-            f"but is {values!r}"
-        )
-    return np.resize(numbers, n_columns)
 
 
 def _as_likelihood(likelihood: Any, n_columns: int) -> Likelihood:

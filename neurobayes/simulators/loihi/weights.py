@@ -49,7 +49,7 @@ def chip_weights(population: Population, inputs: Signal) -> ChipWeights:
     if population.neuron_type != THRESHOLD_UNIT:
         weights = sparse.diags_array(population.gain) @ weights
         bias = population.bias + population.gain * inputs.offset
-        unit = _shared_unit(weights, bias, population.tau)
+        unit = _shared_unit(population, weights, bias)
         return ChipWeights(sources, _round(weights / unit, sources), 0 * bias, bias, unit)
 
     scales = _scales(population, inputs, weights)
@@ -65,13 +65,13 @@ def chip_weights(population: Population, inputs: Signal) -> ChipWeights:
     return ChipWeights(sources, rounded, tonic, bias, unit)
 
 
-def _shared_unit(weights: sparse.csr_array, bias: np.ndarray, tau: float) -> float:
-    """The finest unit at which the bias fits its register. Past it, nengo-loihi drops bits."""
+def _shared_unit(population: Population, weights: sparse.csr_array, bias: np.ndarray) -> float:
+    """The finest unit at which the bias and the current fit their registers."""
     largest = float(np.abs(weights.data).max(initial=1e-3))
-    register = np.abs(bias).max(initial=1) * CURRENT_PER_WEIGHT * _charge_per_input(tau)
-    return largest / np.clip(
-        np.floor(0.99 * discretize.BIAS_MAX * largest / register), 1, MAX_WEIGHT
-    )
+    current = (population.gain * population.max_input).max()
+    load = max(np.abs(bias).max() / discretize.BIAS_MAX, current / 2**discretize.U_BITS)
+    finest = 1.01 * load * CURRENT_PER_WEIGHT * _charge_per_input(population.tau)
+    return largest / np.clip(np.floor(largest / finest), 1, MAX_WEIGHT)
 
 
 def _scales(population: Population, inputs: Signal, weights: sparse.csr_array) -> np.ndarray:
