@@ -1,17 +1,16 @@
 """Reconstruct noisy letters with an SDM: Figure 3 of Abbott, Hamrick & Griffiths (2013).
 
-Run it with `python models/letters.py --out letters.png`.
+Run it with `python -m models.letters`.
 """
 
-import argparse
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 import neurobayes as nb
+from models.studies import BACKENDS, draw_curves, parser
 
 FONT = nb.datasets.letters().to_numpy()
 PRIOR = nb.datasets.letter_frequencies()[nb.datasets.letters().index].to_numpy()
@@ -54,16 +53,23 @@ def correlation(reads: np.ndarray, truth: np.ndarray) -> float:
     return float(np.mean((reads * truth).sum(axis=1) / np.where(lengths > 0, lengths, 1)))
 
 
-def study(sizes: Sequence[int], n_runs: int) -> pd.DataFrame:
-    """The exact memory's correlation with Bayes: one row per run and setting."""
-    rows = []
-    for seed in range(n_runs):
-        samples, images = trial(seed)
-        truth = bayes(images)
-        for setting in product(PLACEMENTS, sizes, WRITE_RADII):
-            reads = memory(samples, *setting, seed).read(images)
-            rows.append((*setting, correlation(reads, truth)))
-    return pd.DataFrame(rows, columns=["placement", "n_locations", "write_radius", "correlation"])
+def setup(seed: int, placement: str, n_locations: int, write_radius: int) -> dict:
+    """The arguments of `nb.compare` for one run, and how to score it."""
+    samples, images = trial(seed)
+
+    def score(report, backend: str) -> dict:
+        return {"correlation": correlation(report.outputs[backend], bayes(images))}
+
+    sdm = memory(samples, placement, n_locations, write_radius, seed)
+    return {"model": sdm, "inputs": images, "measure": score}
+
+
+def study(
+    sizes: Sequence[int], n_runs: int, backends: Sequence[str] = ("exact",), **options
+) -> pd.DataFrame:
+    """The correlation with Bayes: one row per setting, run and backend."""
+    grid = {"placement": list(PLACEMENTS), "n_locations": sizes, "write_radius": WRITE_RADII}
+    return nb.sweep(setup, grid, seeds=n_runs, backends=backends, **options)
 
 
 def plot(results: pd.DataFrame) -> Figure:
@@ -71,26 +77,20 @@ def plot(results: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(10, 4), layout="constrained")
     panels = figure.subplots(1, len(PLACEMENTS), sharey=True)
     for axes, (placement, title) in zip(panels, PLACEMENTS.items(), strict=True):
-        for radius, runs in results[results.placement == placement].groupby("write_radius"):
-            curve = runs.groupby("n_locations").correlation.agg(["mean", "sem"])
-            axes.errorbar(
-                curve.index, curve["mean"], curve["sem"], marker=".", label=f"$D_w$ = {radius}"
-            )
-        axes.set(title=title, xlabel="Hard locations, M", ylim=(0, 1))
-    panels[0].plot(*zip(*PAPER, strict=True), "kx", label="The paper", zorder=3)
+        draw_curves(axes, results[results.placement == placement], title)
+    panels[0].plot(*zip(*PAPER, strict=True), "k*", label="The paper", zorder=3)
     panels[0].set_ylabel("Correlation with the Bayesian posterior mean")
-    panels[0].legend()
+    panels[0].legend(ncols=2)
     return figure
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", default="letters.png", help="where to save the figure")
-    parser.add_argument("--quick", action="store_true", help="two runs at two sizes")
-    options = parser.parse_args(argv)
-
-    results = study([2048, 2**14], 2) if options.quick else study(range(2048, 2**14 + 1, 2048), 20)
-    table = results.pivot_table("correlation", ["placement", "write_radius"], "n_locations")
+    options = parser(__doc__, "letters.png").parse_args(argv)
+    sizes, n_runs = ([2048], 1) if options.quick else ([2048, 4096, 8192, 12288, 16384], 20)
+    results = study(sizes, n_runs, BACKENDS, n_jobs=options.jobs, cache=options.cache)
+    table = results.pivot_table(
+        "correlation", ["placement", "write_radius", "backend"], "n_locations"
+    )
     print("Correlation with Bayes", table.round(3).to_string(), sep="\n")
     plot(results).savefig(options.out, dpi=150)
     print(f"Saved {options.out}")

@@ -1,19 +1,19 @@
 """Property induction with an SDM: Figure 4 of Abbott, Hamrick & Griffiths (2013).
 
 Some mammals have a property. Which others do? Run it with
-`python models/property_induction.py --out induction.png [--ratings FILE.csv]...`.
+`python -m models.property_induction [--ratings FILE.csv]...`.
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 import neurobayes as nb
+from models.studies import BACKENDS, draw_curves, parser
 
 CLUSTERS = nb.datasets.mammal_clusters()
 MAMMALS = list(CLUSTERS.columns)
@@ -74,15 +74,32 @@ def correlation(estimates: np.ndarray, truth: np.ndarray) -> float:
     return float(np.corrcoef(pairs)[0, 1])
 
 
-def study(sizes: Sequence[int], n_runs: int, n_samples: int = N_SAMPLES) -> pd.DataFrame:
-    """The exact memory's correlation with Bayes: one row per run, setting and rule."""
-    truths = {rule: bayes(ARGUMENTS, rule) for rule in RULES}
-    rows = []
-    for seed, *setting in product(range(n_runs), sizes, WRITE_RADII):
-        sdm = memory(*setting, seed, n_samples)
-        for rule, truth in truths.items():
-            rows.append((rule, *setting, correlation(sdm.posterior(ARGUMENTS, rule).mean, truth)))
-    return pd.DataFrame(rows, columns=["rule", "n_locations", "write_radius", "correlation"])
+def setup(seed: int, rule: str, n_locations: int, write_radius: int, n_samples: int) -> dict:
+    """The arguments of `nb.compare` for one run, and how to score it."""
+
+    def score(report, backend: str) -> dict:
+        return {"correlation": correlation(report.outputs[backend], bayes(ARGUMENTS, rule))}
+
+    sdm = memory(n_locations, write_radius, seed, n_samples)
+    query = {"query": "posterior", "likelihood": rule}
+    return {"model": sdm, "inputs": ARGUMENTS, "measure": score, **query}
+
+
+def study(
+    sizes: Sequence[int],
+    n_runs: int,
+    n_samples: int = N_SAMPLES,
+    backends: Sequence[str] = ("exact",),
+    **options,
+) -> pd.DataFrame:
+    """The correlation with Bayes: one row per setting, run and backend."""
+    grid = {
+        "rule": RULES,
+        "n_locations": sizes,
+        "write_radius": WRITE_RADII,
+        "n_samples": n_samples,
+    }
+    return nb.sweep(setup, grid, seeds=n_runs, backends=backends, **options)
 
 
 def against_people(path: str, n_runs: int) -> pd.DataFrame:
@@ -119,33 +136,26 @@ def plot(results: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(10, 4), layout="constrained")
     panels = figure.subplots(1, len(RULES), sharey=True)
     for axes, rule in zip(panels, RULES, strict=True):
-        for radius, runs in results[results.rule == rule].groupby("write_radius"):
-            curve = runs.groupby("n_locations").correlation.agg(["mean", "sem"])
-            axes.errorbar(
-                curve.index, curve["mean"], curve["sem"], marker=".", label=f"$D_w$ = {radius}"
-            )
-        axes.set(title=f"{rule.capitalize()} sampling", xlabel="Hard locations, M", ylim=(0, 1))
+        draw_curves(axes, results[results.rule == rule], f"{rule.capitalize()} sampling")
     panels[0].set_ylabel("Correlation with the Bayesian posterior")
     panels[0].legend()
     return figure
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", default="induction.png", help="where to save the figure")
-    parser.add_argument("--quick", action="store_true", help="two runs at two sizes")
-    parser.add_argument("--ratings", action="append", default=[], help="people's ratings, as CSV")
-    options = parser.parse_args(argv)
+    command = parser(__doc__, "induction.png")
+    command.add_argument("--ratings", action="append", default=[], help="people's ratings, as CSV")
+    options = command.parse_args(argv)
 
-    sizes, n_runs = ([128, 1024], 2) if options.quick else (range(128, 1025, 128), 20)
+    sizes, n_runs = ([128], 1) if options.quick else ([128, 256, 512, 768, 1024], 20)
     for path in options.ratings:
         try:
             fits = against_people(path, n_runs)
         except (OSError, ValueError) as error:
-            parser.error(f"cannot use {path}: {error}")
+            command.error(f"cannot use {path}: {error}")
         print(f"Correlation with {path}", fits.round(3).to_string(), sep="\n")
-    results = study(sizes, n_runs)
-    table = results.pivot_table("correlation", ["rule", "write_radius"], "n_locations")
+    results = study(sizes, n_runs, backends=BACKENDS, n_jobs=options.jobs, cache=options.cache)
+    table = results.pivot_table("correlation", ["rule", "write_radius", "backend"], "n_locations")
     print("Correlation with Bayes", table.round(3).to_string(), sep="\n")
     plot(results).savefig(options.out, dpi=150)
     print(f"Saved {options.out}")

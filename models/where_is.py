@@ -1,9 +1,8 @@
 """Store where four animals were seen, all in one vector, and ask in spikes where each one is.
 
-Run it with `python models/where_is.py --out where_is.png`.
+Run it with `python -m models.where_is`.
 """
 
-import argparse
 from collections.abc import Sequence
 
 import nengo
@@ -12,6 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import neurobayes as nb
+from models.studies import parser
 from neurobayes.builder.metrics import hellinger
 
 HAUNTS = {
@@ -82,14 +82,9 @@ def plot(grid: np.ndarray, answers: dict[str, np.ndarray]) -> Figure:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", default="where_is.png", help="where to save the figure")
-    parser.add_argument("--quick", action="store_true", help="a short vector, on Nengo alone")
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args(argv)
-
+    options = parser(__doc__, "where_is.png", sweeps=False).parse_args(argv)
     dimensions, backends = (256, ["nengo"]) if options.quick else (512, ["nengo", "loihi"])
-    grid, answers = ask(*remember(options.seed, dimensions), backends)
+    grid, answers = ask(*remember(0, dimensions), backends)
     print("Hellinger distance to the exact unbinding, for", ", ".join(HAUNTS))
     for backend in backends:
         print(backend, hellinger(answers[backend], answers["exact"]).round(3))

@@ -36,7 +36,10 @@ class Circuit(nengo.Network):
         label: str | None = None,
         seed: int | None = None,
         add_to_container: bool | None = None,
+        **unknown: object,
     ) -> None:
+        if unknown:
+            raise InputError(f"{min(unknown)!r} is not an option of this network or query")
         self.kind = as_kind(neurons)
         super().__init__(label or type(self).__name__, seed, add_to_container)
 

@@ -1,0 +1,143 @@
+import nengo
+import numpy as np
+import pytest
+
+import neurobayes as nb
+from benchmarks import stock_chain
+from neurobayes.builder.metrics import hellinger
+
+FLIPPERS = [[183], [191], [204], [214], [226]]
+TABLE = nb.datasets.penguins()
+
+
+def totals(report, backend):
+    return report[backend].output.sum(axis=1) / report.exact.sum(axis=1)
+
+
+def test_likely_and_unlikely_conditions_are_read_and_normalised(penguins, backend):
+    report = nb.compare(penguins, FLIPPERS, given=[0], backends=backend, n_chips=1)
+    errors = report[backend].errors
+    assert np.median(errors) < 0.02 and errors.max() < 0.05
+    assert totals(report, backend) == pytest.approx(1, abs=0.05)
+
+
+def test_the_stock_simulators_give_the_same_answer(penguins, backend):
+    compiled, stock = (
+        nb.compare(penguins, [[195]], given=[0], backends=backend, compiled=each)[backend]
+        for each in (True, False)
+    )
+    assert stock.error < 0.03 and hellinger(compiled.output, stock.output) < 0.01
+    assert compiled.cost.spikes == pytest.approx(stock.cost.spikes, rel=0.01)
+
+
+@pytest.mark.parametrize("options", [{}, {"query": "marginal", "columns": ["bill_length_mm"]}])
+def test_a_whole_density_finds_its_own_xi(penguins, backend, options):
+    report = nb.compare(penguins, backends=backend, **options)
+    assert report[backend].error < 0.02 and totals(report, backend) == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options"),
+    [
+        (None, {"query": "entropy"}),
+        (None, {"query": "mutual_information"}),
+        (FLIPPERS[1::2], {"query": "entropy", "given": [0]}),
+    ],
+)
+def test_information_is_measured_by_neurons(penguins, backend, inputs, options):
+    result = nb.compare(penguins, inputs, backends=backend, **options)[backend]
+    assert result.errors.max() < {"nengo": 0.05, "loihi": 0.1}[backend]
+
+
+@pytest.mark.parametrize("readout", ["agarwal", "born"])
+@pytest.mark.filterwarnings("error:Overflow")
+def test_squared_readouts_run_in_spikes(backend, readout):
+    density = nb.Density(readout=readout).fit(TABLE.iloc[:, [2, 0]])
+    conditional = nb.compare(density, FLIPPERS[1::2], given=[0], backends=backend)
+    marginal = nb.compare(density, query="marginal", columns=[0], backends=backend)
+    assert max(conditional[backend].error, marginal[backend].error) < 0.04
+
+
+def test_three_columns_keep_their_accuracy_when_tiled(backend):
+    density = nb.Density().fit(TABLE.iloc[:, :3])
+    report = nb.compare(density, TABLE.iloc[[0, 200], :2], given=[0, 1], backends=backend)
+    assert report[backend].errors.max() < 0.05
+
+
+@pytest.mark.filterwarnings("error:Overflow")
+def test_a_sharp_peak_beside_a_broad_one_is_not_clipped(backend):
+    rng = np.random.default_rng(0)
+    density = nb.Density().fit(np.append(rng.normal(0, 0.03, 3000), rng.normal(1, 1, 1000)))
+    report = nb.compare(density, backends=backend)
+    assert report[backend].error < {"nengo": 0.05, "loihi": 0.1}[backend]
+    assert report[backend].output.max() == pytest.approx(report.exact.max(), rel=0.05)
+
+
+@pytest.mark.filterwarnings("error:Overflow")
+def test_the_memory_can_change_without_a_rebuild(hold, backend):
+    settings = {"length_scale": 0.8, "bounds": [(-5, 5)]}
+    rng = np.random.default_rng(0)
+    first, second = (nb.Density(**settings).fit(rng.normal(0.3, 1, 60)) for _ in range(2))
+    net = nb.build(first, stored=False)
+    memories = np.array([0 * first.memory_, first.memory_, second.memory_])
+    output = hold(net, {net.memory: memories}, net.output, backend, settle=400)[1:]
+    exact = np.array([first.pdf(net.grid), second.pdf(net.grid)])
+    assert hellinger(output, exact).max() < 0.04 < hellinger(exact[:1], exact[1:]) / 1.5
+
+
+def test_each_stage_is_a_population_that_spikes(penguins, backend):
+    with nb.build(penguins, given=["flipper_length_mm"]) as net:
+        nengo.Connection(nengo.Node(200), net.input, synapse=None)
+        stages = net.stored, net.phasors, net.unbound, net.readout
+        probes = [nengo.Probe(stage.neurons) for stage in stages]
+    with nb.simulator(net, backend) as sim:
+        sim.run(0.2)
+    assert all(sim.data[probe][100:].any() for probe in probes)
+
+
+def test_the_answer_comes_from_spikes(penguins, hold):
+    net = nb.build(penguins, given=[0])
+    net.unbound.bias = np.full(net.unbound.n_neurons, -1e12)
+    output = hold(net, {net.input: [[220]]}, net.output, "nengo")
+    assert hellinger(output, penguins.condition({0: 220}).pdf(net.grid)[None]) > 0.3
+
+
+def test_lif_neurons_halve_the_stock_chains_error_at_plausible_rates(penguins):
+    ours = nb.compare(penguins, FLIPPERS, given=[0], neurons="lif", backends="nengo")["nengo"]
+    size = ours.cost.neurons / stock_chain.chain(penguins, np.zeros((40, 1))).n_neurons
+    errors, cost = stock_chain.run(penguins, np.array(FLIPPERS), size, compiled=True)
+    assert cost.neurons == pytest.approx(ours.cost.neurons, rel=0.05)
+    assert 2 * ours.error < errors.mean()
+    assert 0 < ours.raster.spikes.mean(axis=0).max() <= 0.4
+
+
+def test_one_seed_gives_one_result(penguins, backend):
+    first, second = (
+        nb.compare(penguins, [[195]], given=[0], backends=backend, seed=7)[backend].output
+        for _ in range(2)
+    )
+    assert np.array_equal(first, second) and first.any()
+
+
+def test_any_memory_of_a_space_is_read(backend):
+    space = nb.SSPSpace([(0, 10)], length_scale=0.5)
+    memories = [space.encode(3.0)[0], space.bundle(space.encode([1, 6, 6.4]))]
+    assert nb.compare(space, memories, backends=backend)[backend].errors.max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options", "cause"),
+    [
+        ([[500]], {"given": [0]}, "has data"),
+        ([[190]], {}, "given="),
+        (None, {"given": [0]}, "at least one row"),
+        (None, {"query": "marginal"}, "columns"),
+        (None, {"query": "mean"}, "'pdf'"),
+        (None, {"n_points": 10**4}, "would fit"),
+        (None, {"backends": "gpu"}, "'loihi'"),
+        (None, {"windw": 3}, "windw"),
+    ],
+)
+def test_bad_queries_are_named(penguins, inputs, options, cause):
+    with pytest.raises(nb.InputError, match=cause):
+        nb.compare(penguins, inputs, **options)
