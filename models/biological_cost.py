@@ -19,7 +19,11 @@ PENGUINS = nb.datasets.penguins()[["flipper_length_mm", "bill_length_mm"]]
 DENSITY = nb.Density().fit(PENGUINS)
 SETTLE, WINDOW = 200, 300  # steps
 USUAL = {"size": 1.0, "max_rate": 400, "window": WINDOW}
-AXES = {"size": (0.25, 0.5, 1, 2), "max_rate": (50, 100, 200, 400), "window": (30, 100, 300, 1000)}
+AXES = {
+    "size": (0.25, 0.5, 1, 1.5),
+    "max_rate": (50, 100, 200, 400),
+    "window": (30, 100, 300, 1000),
+}
 LOST = (0, 0.001, 0.01, 0.1)
 LABELS = {"neurons": "Neurons", "max_rate": "Highest rate (Hz)", "window": "Window (ms)"}
 
@@ -85,10 +89,12 @@ def plot(steps: pd.Series, results: pd.DataFrame, losses: pd.DataFrame) -> Figur
     panels = figure.subplot_mosaic([["steps", "steps", "lost"], list(AXES)])
     panels["steps"].bar_label(panels["steps"].barh(steps.index[::-1], steps[::-1]), fmt="%.3f")
     panels["steps"].set(xlabel="Hellinger distance", title="Where the error comes from")
+    panels["steps"].margins(x=0.08)
     for (varied, backend), runs in results.groupby(["varied", "backend"]):
         axis = "neurons" if varied == "size" else varied
-        panels[varied].plot(runs.groupby(axis).error.mean(), "o-", label=f"LIF on {backend}")
-        panels[varied].set(xlabel=LABELS[axis], xscale="log")
+        curve = runs.groupby(varied).agg(x=(axis, "mean"), error=("error", "mean"))
+        panels[varied].plot(curve.x, curve.error, "o-", label=f"LIF on {backend}")
+        panels[varied].set(xlabel=LABELS[axis], xlim=(0, 1.05 * curve.x.max()))
     for neurons, name in (("lif", "LIF"), ("chip", "threshold units")):
         panels["lost"].plot(100 * losses.index, losses[neurons], "s--", label=f"{name} on nengo")
     panels["lost"].set_xscale("symlog", linthresh=0.1)

@@ -71,7 +71,7 @@ def means(report, backend: str) -> dict:
 
 
 def grid_filter(world: World, rows: np.ndarray) -> np.ndarray:
-    """The means of a plain histogram filter, with cells of 1 cm in a corridor and 4 cm in a room."""
+    """The means of a histogram filter, with cells of 1 cm in a corridor and 4 cm in a room."""
     side = 0.01 * len(world.bounds) ** 2
     axes = [np.arange(low + side / 2, high, side) for low, high in world.bounds]
     cells = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)

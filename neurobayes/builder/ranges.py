@@ -52,7 +52,9 @@ def of_space(space: SSPSpace, items: int) -> MemoryRange:
     """The range of any bundle in `space`, with the crosstalk of `items` - 1 others."""
     as_count(space.dimensions, "the dimensions of a spiking density", limit=MAX_DIMENSIONS)
     rng, count = np.random.default_rng(0), len(space.frequencies)
-    points = space.encode(rng.uniform(*space.bounds.T, (EXAMPLES, len(space.bounds))))
+    points = space.encode(
+        rng.uniform(space.bounds[:, 0], space.bounds[:, 1], size=(EXAMPLES, len(space.bounds)))
+    )
     crosstalk = np.exp(2j * np.pi * rng.random((items - 1, EXAMPLES, count))).sum(axis=0)
     examples = points + space.from_spectrum(crosstalk, constant=0)
     spread = items - np.abs(space.to_spectrum(examples)).max(axis=0)
@@ -64,7 +66,7 @@ def of_space(space: SSPSpace, items: int) -> MemoryRange:
 def truncation(density: Density, used: list[int], limit: int) -> tuple[float, int]:
     """The relative error from keeping `limit` frequencies, and how many there are."""
     powers = np.sort(_sizes(density, used))[::-1] ** 2
-    return math.sqrt(powers[limit:].sum() / (powers.sum() + 0.5)), np.count_nonzero(powers)
+    return math.sqrt(powers[limit:].sum() / (powers.sum() + 0.5)), int(np.count_nonzero(powers))
 
 
 def conditions(density: Density, given: list[int]) -> np.ndarray | None:

@@ -95,7 +95,7 @@ def record(report: Report, used: int | None, dropped: int, notes: Sequence[str])
 def _jsonable(value: Any) -> Any:
     """JSON has no NaN or infinity, so they become null."""
     if isinstance(value, np.ndarray | np.generic):
-        return np.where(np.isfinite(value), value, None).tolist()
+        return np.where(np.isfinite(value), value, np.array(None)).tolist()
     if isinstance(value, dict):
         return {key: _jsonable(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

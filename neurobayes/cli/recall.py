@@ -160,7 +160,7 @@ def thresholded(reads: np.ndarray, queries: np.ndarray) -> np.ndarray:
 
 
 def _recalled(reads: np.ndarray, queries: np.ndarray, stored: Patterns) -> Recalled:
-    bits, empty = thresholded(reads, queries), ~reads.any(axis=1)
+    bits, empty = thresholded(reads, queries), np.count_nonzero(reads, axis=1) == 0
 
     def unless_empty(values: Sequence[Any]) -> list[Any]:
         return [None if gone else value for value, gone in zip(values, empty, strict=True)]

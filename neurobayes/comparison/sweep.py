@@ -114,10 +114,7 @@ def _cells(grid: Any, seeds: int | Iterable[int], backends: str | Iterable[str])
         seeds = range(as_count(seeds, "seeds", limit=MAX_CELLS))
     numbers = [as_count(seed, "a seed", minimum=0) for seed in seeds]
     if isinstance(grid, Mapping):
-        axes = [
-            [v] if isinstance(v, str) or not isinstance(v, Iterable) else v for v in grid.values()
-        ]
-        axes = [list(axis) for axis in axes]
+        axes = [_as_axis(values) for values in grid.values()]
         count = prod(map(len, axes))
         settings: Iterable[Any] = (
             dict(zip(grid, values, strict=True)) for values in product(*axes)
@@ -132,6 +129,10 @@ def _cells(grid: Any, seeds: int | Iterable[int], backends: str | Iterable[str])
             raise InputError(f"grid must be a dict of lists or a list of dicts, not {grid!r}")
         _check_names(cell.setting, RESERVED, "grid")
     return cells
+
+
+def _as_axis(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
 
 
 def _check_names(columns: Iterable[str], taken: Iterable[str], owner: str) -> None:

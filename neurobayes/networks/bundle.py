@@ -111,7 +111,7 @@ class Bundle:
         order = np.argsort(np.argsort(moving, kind="stable"))
         coefficients = Phasors.stack([still.coefficients, product * spans])[order]
         turns = np.exp(1j * conditions @ self.frequencies[:, columns].T)
-        examples = (self.examples[:, None] * turns).reshape(-1, len(moving))
+        examples = (self.examples[:, None] * turns).reshape(-1, len(self.frequencies))
         return replace(self, coefficients=coefficients, examples=examples)._without(columns)
 
     def encode(self, kind: NeuronKind, x: Signal, columns: Sequence[int]) -> Phasors:

@@ -94,7 +94,8 @@ class Inference(Circuit):
         space, used = memory.space, [*given, *columns]
         self.size = "max_frequencies", len(memory.kept)
         self.grid = cell_centres(space.bounds[list(columns)], shape)
-        self.input = self.phasors = self.unbound = None
+        self.input: nengo.Node | None = None
+        self.phasors = self.unbound = None
         with self:
             self.memory = nengo.Node(size_in=space.dimensions, label="memory")
             bundle = _series(memory, Signal.of(self.memory)).marginal(used)

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import nengo
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-Source = nengo.Ensemble | nengo.Node
+Source: TypeAlias = nengo.Ensemble | nengo.Node
 
 DENSE_SHARE = 0.2  # of weights that are not zero; above it Nengo multiplies a dense matrix faster
 ROUNDING_ERROR = 1e-10  # of a row's largest weight; smaller ones are what is left of a cancellation
@@ -133,14 +133,19 @@ class Port(nengo.Node):
     size : int
     span : float or array_like
         Values lie within `centre` ± `span`.
-    levels : int
+    levels : int or array_like
         On Loihi, how many spike lines per sign carry each value from the host.
     centre : float or array_like
     label : str
     """
 
     def __init__(
-        self, size: int, span: ArrayLike, levels: int, centre: ArrayLike = 0.0, label: str = "input"
+        self,
+        size: int,
+        span: ArrayLike,
+        levels: ArrayLike,
+        centre: ArrayLike = 0.0,
+        label: str = "input",
     ) -> None:
         super().__init__(size_in=size, label=label)
         self.span = np.zeros(size) + np.asarray(span)

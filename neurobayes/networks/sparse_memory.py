@@ -100,7 +100,7 @@ class SparseMemory(Circuit):
     ) -> tuple[Signal, np.ndarray]:
         """Strong sampling: a line for each location h and number of examples n, worth 1 / |h|ⁿ."""
         counts = np.arange(sizes.max() + 2)
-        locations, n = np.nonzero(counters.any(axis=1)[:, None] & (counts <= sizes[:, None]))
+        locations, n = np.nonzero(counters.any(axis=1, keepdims=True) & (counts <= sizes[:, None]))
         check_size(len(n), counters.shape[1], "the lines that strong sampling needs")
         if not len(n):
             return selected, counters

@@ -86,7 +86,7 @@ def check_within(rows: np.ndarray, bounds: np.ndarray, names: np.ndarray | None)
         if values.min() < low or values.max() > high:
             row = int(np.argmax((values < low) | (values > high)))
             raise InputError(
-                f"row {row} has {values[row]:.12g} in {label(column, names)}, "
+                f"row {row} has {values[row]:.12g} in {label(int(column), names)}, "
                 f"outside its bounds ({low:.12g}, {high:.12g})"
             )
 

@@ -297,7 +297,7 @@ class Density(DensityMixin, BaseEstimator, Saveable):
         self.taper_, self.tail_mass_ = model.series.taper, model.tail_mass
         self.length_scale_, self.n_samples_ = model.length_scale, float(n_samples)
         self.n_features_in_, self.squared_ = len(model.box), model.squared
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = names
         return self

@@ -52,4 +52,4 @@ def to_cube(points: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 def in_cube(points: np.ndarray) -> np.ndarray:
     """Whether each point lies in the unit cube."""
-    return ((points >= 0) & (points <= 1)).all(axis=1)
+    return np.all((points >= 0) & (points <= 1), axis=1)

@@ -155,7 +155,7 @@ class Lowered:
         population = probe.obj.ensemble
         part = slice(None) if probe.slice is None else probe.slice
         wanted = np.atleast_1d(np.arange(population.n_neurons)[part])
-        parts, probed = [], []
+        parts, probed = [], list[int]()
         for neurons, core in self.cores.parts(population):
             inside = wanted[(wanted >= neurons.start) & (wanted < neurons.stop)]
             if len(inside):

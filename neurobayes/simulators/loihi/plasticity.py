@@ -1,7 +1,7 @@
 """Put plastic weights on the chip, so that a whole-number change arrives as just that."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import nengo
 import numpy as np
@@ -70,7 +70,9 @@ class _Updates(nengo.Process):
     ) -> dict:
         return {"owed": np.zeros(shape_in), "error": np.zeros(shape_out)}
 
-    def make_step(self, shape_in: tuple, shape_out: tuple, dt: float, rng: object, state: dict):
+    def make_step(
+        self, shape_in: tuple, shape_out: tuple, dt: float, rng: object, state: dict
+    ) -> Callable:
         owed, error = state["owed"], state["error"]
 
         def step(t: float, change: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ def _lacking(weights: sparse.csr_array, tonic: np.ndarray) -> str | None:
     axons, bits = 0, BITS_PER_SYNAPSE * _parallel(tonic).sum()
     for plane in range(parallel.max(initial=0)):
         synapses = np.bincount(weights.indices[parallel > plane])
-        axons += np.count_nonzero(synapses)
+        axons += int(np.count_nonzero(synapses))
         full, rest = np.divmod(synapses, SYNAPSES_PER_HEADER)
         bits += full.sum() * _bits(SYNAPSES_PER_HEADER) + _bits(rest[rest > 0]).sum()
     if axons > block.MAX_IN_AXONS - SPARE_AXONS:

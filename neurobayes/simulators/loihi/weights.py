@@ -155,5 +155,5 @@ def _row_max(weights: sparse.csr_array) -> np.ndarray:
 
 def _charge_per_input(tau: float) -> float:
     """The sum over time of one unit of input, as nengo-loihi works it out for its own scaling."""
-    decay = np.round(max(np.float32(leak(tau)) * 4095 - 1, 0))
+    decay = np.maximum(np.float32(leak(tau)) * 4095 - 1, 0).round()
     return float(discretize.decay_magnitude(decay, offset=1))

@@ -1,0 +1,94 @@
+"""Saving and loading. The files in `saved/` were written in format 1, and must always open."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import neurobayes as nb
+from neurobayes import storage
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def near(observation, states):
+    return np.exp(-0.5 * (states[:, 0] - observation[0]) ** 2)
+
+
+def test_a_saved_sdm_opens():
+    sdm = nb.load(SAVED / "sdm.npz")  # [1, 0, 1, 1] was written twice, and [0, 0, 0, 0] once
+    assert sdm.read([[1, 0, 1, 1], [0, 0, 0, 0]]).tolist() == [[2, -2, 2, 2], [-1, -1, -1, -1]]
+
+
+def test_a_saved_space_opens():
+    space = nb.load(SAVED / "space.npz")
+    assert space.dimensions == 33 and space.decode(space.encode(3.5)) == pytest.approx(3.5)
+
+
+def test_a_saved_density_opens_and_takes_more_rows():
+    density = nb.load(SAVED / "density.npz")  # of the penguins
+    bills = density.condition({"flipper_length_mm": 220})
+    assert bills.entropy() == pytest.approx(2.247, abs=0.001)
+    assert density.partial_fit([[200, 45]]).n_samples_ == pytest.approx(343)
+
+
+def test_a_saved_optimizer_opens():
+    optimizer = nb.load(SAVED / "optimizer.npz")  # after 30 steps on -(x - 2)²
+    assert optimizer.n_observations == 30 and optimizer.best_x == pytest.approx(2, abs=0.01)
+    assert optimizer.predict([3])[0] == pytest.approx(-1, abs=0.05)
+
+
+def test_a_saved_filter_opens_with_its_function():
+    with pytest.raises(nb.InputError, match="likelihood="):
+        nb.load(SAVED / "filter.npz")
+    tracker = nb.load(SAVED / "filter.npz", likelihood=near)  # after observing 9
+    assert tracker.mean == pytest.approx(9) and tracker.covariance == pytest.approx(1)
+
+
+@given(st.integers(1, 3), st.sampled_from(["relu", "agarwal"]), st.booleans(), st.integers(0, 9))
+def test_a_density_loads_as_it_was_saved(tmp_path_factory, n_columns, readout, bounded, seed):
+    rows = np.random.default_rng(seed).gamma(2, size=(40, n_columns))
+    density = nb.Density(bounds=[(0, None)] * n_columns if bounded else None, readout=readout)
+    path = tmp_path_factory.mktemp("saved") / "density"
+    density.fit(rows).save(path)
+    loaded = nb.load(path)
+    assert np.array_equal(loaded.logpdf(rows), density.logpdf(rows))
+    assert np.array_equal(loaded.memory_, density.memory_)
+
+
+def test_a_filter_keeps_its_logged_sensor(tmp_path, penguins):
+    tracker = nb.Filter([(170, 235)], 2, penguins)
+    tracker.step(0, 40)
+    tracker.save(tmp_path / "filter")
+    assert np.array_equal(nb.load(tmp_path / "filter").step(3, 44), tracker.step(3, 44))
+
+
+@given(st.floats(0, 0.999))
+def test_a_file_cut_short_is_called_damaged(tmp_path_factory, share):
+    whole, path = (SAVED / "sdm.npz").read_bytes(), tmp_path_factory.mktemp("cut") / "sdm"
+    path.write_bytes(whole[: int(share * len(whole))])
+    with pytest.raises(nb.InputError, match="damaged"):
+        nb.load(path)
+
+
+def test_a_newer_file_asks_for_an_upgrade(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
+        nb.SDM(4, 4).save(tmp_path / "newer")
+    with pytest.raises(nb.InputError, match="upgrade"):
+        nb.load(tmp_path / "newer")
+
+
+def test_an_interrupted_save_leaves_the_old_file(tmp_path, monkeypatch):
+    nb.SDM(4, 5).save(tmp_path / "sdm")
+
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(np, "savez", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        nb.SDM(4, 9).save(tmp_path / "sdm")
+    assert nb.load(tmp_path / "sdm").n_locations == 5 and len(list(tmp_path.iterdir())) == 1
