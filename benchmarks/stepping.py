@@ -19,7 +19,7 @@ from neurobayes.builder import make_plan
 
 STOCK = {"nengo": "nengo.Simulator", "loihi": "stock emulator"}
 STEPS = 500
-# What a plain event-driven step must move: a neuron's state in and out, and a weight with its index.
+# What a plain event-driven step moves: a neuron's state in and out, and a weight with its index.
 NEURON_BYTES, SYNAPSE_BYTES = {"nengo": 48, "loihi": 20}, {"nengo": 12, "loihi": 3}
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import neurobayes as nb
-from models.studies import BACKENDS, draw_curves, parser
+from models.studies import both_forms, draw_curves, parser
 
 FONT = nb.datasets.letters().to_numpy()
 PRIOR = nb.datasets.letter_frequencies()[nb.datasets.letters().index].to_numpy()
@@ -86,12 +86,12 @@ def plot(results: pd.DataFrame) -> Figure:
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = parser(__doc__, "letters.png").parse_args(argv)
-    sizes, n_runs = ([2048], 1) if options.quick else ([2048, 4096, 8192, 12288, 16384], 20)
-    results = study(sizes, n_runs, BACKENDS, n_jobs=options.jobs, cache=options.cache)
+    sizes, n_runs = ([2048], 1) if options.quick else (range(2048, 2**14 + 1, 2048), 20)
+    results = both_forms(study, sizes, n_runs, options)
     table = results.pivot_table(
         "correlation", ["placement", "write_radius", "backend"], "n_locations"
     )
-    print("Correlation with Bayes", table.round(3).to_string(), sep="\n")
+    print("Correlation with Bayes", table.round(3).to_string(na_rep=""), sep="\n")
     plot(results).savefig(options.out, dpi=150)
     print(f"Saved {options.out}")
 

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import neurobayes as nb
-from models.studies import BACKENDS, draw_curves, parser
+from models.studies import both_forms, draw_curves, parser
 
 CLUSTERS = nb.datasets.mammal_clusters()
 MAMMALS = list(CLUSTERS.columns)
@@ -147,16 +147,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     command.add_argument("--ratings", action="append", default=[], help="people's ratings, as CSV")
     options = command.parse_args(argv)
 
-    sizes, n_runs = ([128], 1) if options.quick else ([128, 256, 512, 768, 1024], 20)
+    sizes, n_runs = ([128], 1) if options.quick else (range(128, 1025, 128), 20)
     for path in options.ratings:
         try:
             fits = against_people(path, n_runs)
         except (OSError, ValueError) as error:
             command.error(f"cannot use {path}: {error}")
         print(f"Correlation with {path}", fits.round(3).to_string(), sep="\n")
-    results = study(sizes, n_runs, backends=BACKENDS, n_jobs=options.jobs, cache=options.cache)
+    results = both_forms(study, sizes, n_runs, options)
     table = results.pivot_table("correlation", ["rule", "write_radius", "backend"], "n_locations")
-    print("Correlation with Bayes", table.round(3).to_string(), sep="\n")
+    print("Correlation with Bayes", table.round(3).to_string(na_rep=""), sep="\n")
     plot(results).savefig(options.out, dpi=150)
     print(f"Saved {options.out}")
 

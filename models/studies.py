@@ -1,6 +1,7 @@
 """What the studies share: their command line, and the curves of the SDM paper's figures."""
 
 import argparse
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,9 +16,18 @@ def parser(description: str, figure: str, sweeps: bool = True) -> argparse.Argum
     options.add_argument("--out", default=figure, help="where to save the figure")
     options.add_argument("--quick", action="store_true", help="a small run, to try it out")
     if sweeps:
-        options.add_argument("--jobs", type=int, default=1, help="processes; -1 is one per core")
+        options.add_argument(
+            "--jobs", type=int, default=-1, help="processes; by default one per core"
+        )
         options.add_argument("--cache", help="a folder for finished runs, to resume from")
     return options
+
+
+def both_forms(study: Callable, sizes: Sequence[int], n_runs: int, options) -> pd.DataFrame:
+    """A memory's `study`: exact at all `sizes`, and in spikes at the smallest and the largest."""
+    running = {"n_jobs": options.jobs, "cache": options.cache}
+    spiking = study(sorted({min(sizes), max(sizes)}), n_runs, backends=BACKENDS[1:], **running)
+    return pd.concat([study(sizes, n_runs, **running), spiking])
 
 
 def draw_curves(axes: Axes, results: pd.DataFrame, title: str) -> None:

@@ -15,6 +15,7 @@ STUDIES = [
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_draws_its_figure(tmp_path, capsys, name):
-    import_module(f"models.{name}").main(["--quick", "--out", str(tmp_path / "figure.png")])
+    jobs = [] if name in ("himmelblau", "where_is") else ["--jobs", "1"]
+    import_module(f"models.{name}").main(["--quick", "--out", str(tmp_path / "figure.png"), *jobs])
     assert matplotlib.image.imread(tmp_path / "figure.png").std() > 0.05
     assert "nan" not in capsys.readouterr().out.lower()

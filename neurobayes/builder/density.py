@@ -203,7 +203,7 @@ def _truncation(query: Query, network: Inference) -> Sequence[str]:
     if needed <= limit:
         return ()
     return (
-        f"To fit one chip, the network holds {limit:,} of {needed:,} frequencies, which changes "
+        f"To stay small, the network holds {limit:,} of {needed:,} frequencies, which changes "
         f"the density by {lost:.1%} (root mean square). max_frequencies raises that number.",
     )
 

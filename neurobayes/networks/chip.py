@@ -18,8 +18,8 @@ KNOT_TAU = 0.07  # seconds; longer is more exact, but slower to follow a new inp
 KNOT_RATE = 0.3  # spikes per step for each unit past a knot; lower saves spikes and adds noise
 FOLD_LAG = 2.0
 FOLD_CROWDING = 0.55  # how much closer the knots of a folded square stand near 0
-RECTIFIER_TAU = 0.2  # seconds; values below half its leak, of the first rung, read as 0
-USUAL_DEPTH = 0.25  # of its span; a rectifier that goes further below 0 must forget that sooner
+RECTIFIER_TAU = 0.4  # seconds; values below half its leak, of the first rung, read as 0
+RECTIFIER_DEBT = 8.0  # first rungs: enough to average noise, yet soon repaid when the input rises
 RECTIFIER_LAG = 2.0
 RELAY_LAG = 6.0
 GUARDED_LEVELS = 4  # from this many, two more neurons are a small price for finer weights on Loihi
@@ -51,9 +51,9 @@ class Chip(NeuronKind):
 
     def rectify(self, x: Signal, low: float, span: float, levels: int, label: str) -> Signal:
         edges = np.arange(levels + 1) ** 2
-        depth = -low / span
-        tau = RECTIFIER_TAU * min(USUAL_DEPTH / depth, 1)
-        return ladder.one_sided(x, span, edges, tau, label, RECTIFIER_LAG, depth).value
+        return ladder.one_sided(
+            x, span, edges, RECTIFIER_TAU, label, RECTIFIER_LAG, -low / span, RECTIFIER_DEBT
+        ).value
 
     def curve(self, x: Signal, span: float, function: Curve, levels: int, label: str) -> Signal:
         return _trace(x, span, np.arange(levels + 1) ** 2, function, CURVE_LAG, label)
@@ -95,9 +95,10 @@ class Chip(NeuronKind):
         places, points = _place_cells(rungs, f"{label} gains")
         # Alternating between two gains overshoots 1 / divisor by 0 to 4%: centre that.
         gains = 0.98 / np.maximum(points, points[1])
-        lines, steps = np.divmod(np.arange(x.source.n_neurons * len(gains)), len(gains))
+        used = np.unique(x.terms[x.source].indices)
+        lines, steps = np.repeat(used, len(gains)), np.tile(np.arange(len(gains)), len(used))
         copies = gates(x.source.spikes[lines] + places[steps] - 1.5, label).spikes
-        weights = sparse.kron(x.terms[x.source], gains[None])
+        weights = sparse.kron(x.terms[x.source][:, used], gains[None])
         return copies.transform(weights) + np.outer(x.offset, gains) @ places
 
 

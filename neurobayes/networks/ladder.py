@@ -6,17 +6,21 @@ its rate rises from 0 to 1 as the value crosses that width. This is a multi-leve
 modulator, and a window's count is off by less than one spike.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurobayes.networks.population import Population, enumerate_within, leak
+from neurobayes.networks.population import DT, Population, enumerate_within, leak
 from neurobayes.networks.signal import Signal
 
 # Seconds. A two-sided ladder spends its charge whatever the sign, so it needs hardly any leak.
-HOLDING_TAU = 0.25
+# This one leaks 16 / 4096 a step, which Loihi can match exactly.
+HOLDING_TAU = -DT / math.log1p(-16 / 4096)
 OVERDRIVE = 0.25  # of its span: how far past it an unguarded ladder is safe from overflow on Loihi
+GUARD = 0.5  # of its span: the same for a guarded one-sided ladder
+GUARDED_STEPS = 8  # for which even more than that is safe
 
 
 @dataclass(frozen=True)
@@ -78,25 +82,33 @@ def one_sided(
     label: str,
     lag: float = 1.0,
     depth: float = OVERDRIVE,
+    most_debt: float | None = None,
 ) -> Ladder:
     """A ladder for the positive part of values between -`depth` * `span` and `span`.
 
     `edges` are whole numbers from 0 up, that mark off the rungs; the last stands for `span`.
-    A negative value builds up a debt of charge, which only leaks away, with time constant `tau`.
+    A negative value builds up a debt of charge, which leaks away with time constant `tau`. With
+    `most_debt`, one more neuron pays off whatever is owed beyond that, and another throws away
+    what lies above `span`.
     """
-    values, rungs = enumerate_within(np.full(len(signal), len(edges) - 1))
-    inner, outer, top = edges[rungs], edges[rungs + 1], edges[-1]
+    inner, outer, top = edges[:-1], edges[1:], edges[-1]
+    widths, thresholds, debt = outer - inner, lag * (inner + outer) / 2, top * depth / leak(tau)
+    signs = np.ones_like(widths)
+    if most_debt is not None:
+        spare = math.ceil(max(depth, GUARD) * top)
+        inner, outer, signs = (
+            np.pad(inner, (0, 2)),
+            np.pad(outer, (0, 2)),
+            np.append(signs, [1, -1]),
+        )
+        thresholds = np.append(thresholds, [lag * top + spare, most_debt + spare])
+        widths, debt = np.append(widths, [spare, spare]), most_debt + GUARDED_STEPS * top
+    values, rungs = enumerate_within(np.full(len(signal), len(widths)))
     population = Population.of_thresholds(
-        values,
-        signs=np.ones_like(values),
-        thresholds=lag * (inner + outer) / 2,
-        tau=tau,
-        label=label,
-        max_input=_max_input(top),
-        max_charge=top * (lag + depth / leak(tau)),
+        values, signs[rungs], thresholds[rungs], tau, label, _max_input(top), top * lag + debt
     )
     unit = np.zeros(len(signal)) + np.asarray(span) / top
-    return _wire(population, signal, unit, outer - inner, inner, outer, lag)
+    return _wire(population, signal, unit, widths[rungs], inner[rungs], outer[rungs], lag)
 
 
 def _max_input(top: np.ndarray) -> np.ndarray:
