@@ -25,3 +25,5 @@ def cases() -> Iterator[Case]:
                 partial(localization.particle_filter, world, rows, 0),
             )
             yield Case("Filter.run", f"{name}, {n_steps:,} steps", ours, "1,000 particles", peer)
+            peer = partial(localization.grid_filter, world, rows)
+            yield Case("Filter.run", f"{name}, {n_steps:,} steps", ours, "fine grid, scipy", peer)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter, shift
+from scipy.spatial.distance import cdist
 
 import neurobayes as nb
 from models.studies import BACKENDS, parser
@@ -29,8 +30,7 @@ class World:
     route: Callable[[np.ndarray], np.ndarray]
 
     def signal(self, states: np.ndarray) -> np.ndarray:
-        gaps = ((states[:, None] - self.doors) ** 2).sum(axis=2)
-        return np.exp(-gaps / (2 * DOOR_WIDTH**2)).sum(axis=1)
+        return np.exp(cdist(self.doors, states, "sqeuclidean") / (-2 * DOOR_WIDTH**2)).sum(axis=0)
 
     def likelihood(self, observation: np.ndarray, states: np.ndarray) -> np.ndarray:
         return np.exp(-0.5 * ((observation[0] - self.signal(states)) / SENSOR_NOISE) ** 2)

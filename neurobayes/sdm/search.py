@@ -1,8 +1,6 @@
 """The address decoder: which locations lie within a Hamming radius of which queries."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numba
@@ -12,6 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from neurobayes.sdm.bits import BLOCK, WORD_BITS, PackedAddresses
+from neurobayes.threads import in_threads
 
 # The search goes tile by tile, so its memory is bounded however many locations are selected.
 _TILE_PAIRS = 1 << 22  # query-location pairs: about a millisecond of work
@@ -51,18 +50,7 @@ def search(
     def scan(tile: tuple[int, int, int, int]) -> Hits:
         return Hits(*_scan(blocks, addresses.n_locations, queries, heeded, radius, *tile))
 
-    # Plain threads, as Numba's own pool can abort a process that forks after using it.
-    n_threads = min(numba.config.NUMBA_NUM_THREADS, len(tiles))  # type: ignore[attr-defined]
-    if n_threads <= 1:
-        yield from map(scan, tiles)
-        return
-    with ThreadPoolExecutor(n_threads) as pool:
-        pending: deque[Future[Hits]] = deque()
-        for tile in tiles:
-            pending.append(pool.submit(scan, tile))
-            if len(pending) > 2 * n_threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+    yield from in_threads(scan, tiles)
 
 
 @numba.njit(cache=True, nogil=True)

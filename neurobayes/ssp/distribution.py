@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurobayes.ssp import grids
-from neurobayes.ssp.quadrature import Nodes, nodes
+from neurobayes.ssp.quadrature import nodes
 from neurobayes.ssp.readouts import read
 from neurobayes.ssp.series import Series
 from neurobayes.ssp.space import SSPSpace
@@ -13,6 +13,7 @@ from neurobayes.ssp.summary import thin
 from neurobayes.ssp.tail import Tail
 
 QUERY_ROWS = 2**20  # points evaluated at once, to bound memory
+PROPOSALS = 2**14  # in one round of a large sample
 ENTROPY_NODES = 2**16
 TAIL_DRAWS = (64, 2**14)  # fewest and most, for the tail's part of an integral
 
@@ -36,9 +37,6 @@ class Distribution:
 
     def to_cube(self, points: np.ndarray) -> np.ndarray:
         return grids.to_cube(points, self.box)
-
-    def nodes(self, rng: np.random.Generator | None = None) -> Nodes:
-        return nodes(self.series, self.tail.bell, rng)
 
     def as_vector(self, dimensions: int | None) -> tuple[SSPSpace, np.ndarray, float, float]:
         """The space, memory M, scale and ξ for which the readout's input is scale φ(x)·M - ξ."""
@@ -81,7 +79,7 @@ class Distribution:
 
     def weighted_points(self, limit: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Points of the cube and shares that stand for the density, and `core` at those points."""
-        grid = self.nodes()
+        grid = nodes(self.series, self.tail.bell)
         core = read(grid.values, self.squared)
         masses = core * grid.volumes
         alive = np.flatnonzero(masses)
@@ -113,7 +111,7 @@ class Distribution:
         """Rejection sampling, with whole sets of randomly shifted nodes as the proposals."""
         batches, found, ceiling = [], 0, 0.0
         while found < count:
-            grid = self.nodes(rng)
+            grid = nodes(self.series, self.tail.bell, rng, min(count, PROPOSALS))
             masses = read(grid.values, self.squared) * grid.volumes
             ceiling = max(ceiling, 1.1 * float(masses.max()))
             accepted = np.flatnonzero(rng.random(len(masses)) * ceiling < masses)

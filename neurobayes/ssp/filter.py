@@ -18,7 +18,7 @@ MAX_RUN_VALUES = 10**8
 FLOOR_RANGE = (1e-15, 0.5)
 # By the number of columns: grid points per standard deviation of the motion noise, and the fewest
 # and the most per column that the default takes.
-DEFAULT_POINTS = {1: (2.0, 256, 8192), 2: (1.5, 48, 256)}
+DEFAULT_POINTS = {1: (2.0, 256, 8192), 2: (1.0, 48, 256)}
 POINTS_PER_HALF_WAVE = 2  # of a Density sensor model
 _SENSOR = "sensor/"  # ahead of that Density's keys in a saved file
 

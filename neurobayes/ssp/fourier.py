@@ -75,6 +75,29 @@ def _add_up(sources: np.ndarray, amplitudes: np.ndarray, targets: np.ndarray) ->
     return _add_up_kernel(*(np.array(array, float, order="C") for array in arrays))
 
 
+@numba.njit(cache=True, fastmath=True, inline="always")
+def _phasor(turns: float) -> tuple[float, float]:
+    """cos and sin of 2π `turns`. Polynomials in the half angle vectorise; the library's do not."""
+    half = np.pi * (turns - np.floor(turns + 0.5))
+    sine = cosine = 0.0
+    for term in _SINE:
+        sine = sine * (half * half) + term
+    for term in _COSINE:
+        cosine = cosine * (half * half) + term
+    sine *= half
+    return 1 - 2 * sine * sine, 2 * sine * cosine
+
+
+@numba.njit(cache=True, fastmath=True, nogil=True)
+def phasors(turns: np.ndarray) -> np.ndarray:
+    """exp(2πi `turns`), for a contiguous array."""
+    flat, result = turns.reshape(-1), np.empty(turns.shape, np.complex128)
+    parts = result.reshape(-1).view(np.float64)
+    for j in range(len(flat)):
+        parts[2 * j], parts[2 * j + 1] = _phasor(flat[j])
+    return result
+
+
 @numba.njit(cache=True, fastmath=True, nogil=True)
 def _add_up_kernel(
     sources: np.ndarray, real: np.ndarray, imaginary: np.ndarray, targets: np.ndarray
@@ -92,15 +115,7 @@ def _add_up_kernel(
                     turns[j] += source[j] * factor
             total_real = total_imaginary = 0.0
             for j in range(len(a)):
-                # Polynomials in the half angle vectorise, which the library's sine does not.
-                half = np.pi * (turns[j] - np.floor(turns[j] + 0.5))
-                sine = cosine = 0.0
-                for term in _SINE:
-                    sine = sine * (half * half) + term
-                for term in _COSINE:
-                    cosine = cosine * (half * half) + term
-                sine *= half
-                sine, cosine = 2 * sine * cosine, 1 - 2 * sine * sine
+                cosine, sine = _phasor(turns[j])
                 total_real += a[j] * cosine - b[j] * sine
                 total_imaginary += a[j] * sine + b[j] * cosine
             sums[target] += complex(total_real, total_imaginary)

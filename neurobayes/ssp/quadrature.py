@@ -28,10 +28,12 @@ class Nodes:
         return float((integrand * self.volumes).sum())
 
 
-def nodes(series: Series, focus: Bell, rng: np.random.Generator | None = None) -> Nodes:
+def nodes(
+    series: Series, focus: Bell, rng: np.random.Generator | None = None, least: int = 0
+) -> Nodes:
     """Nodes for `series`, whose mass lies within `focus`. With `rng`, each is a random point."""
     n_columns = len(series.mirrored)
-    wanted = NODES_PER_FREQUENCY * len(series.cycles) * n_columns
+    wanted = max(NODES_PER_FREQUENCY * len(series.cycles) * n_columns, least)
     if n_columns > 3:
         wanted = max(wanted, 2 ** (2 * n_columns + 7))  # mass fills ever less of the cube
     shift = np.full(n_columns, 0.5) if rng is None else rng.random(n_columns)

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neurobayes.errors import InputError, LimitError
-from neurobayes.ssp import grids
+from neurobayes.ssp import fourier, grids
 from neurobayes.ssp import phases as phase_sets
-from neurobayes.ssp.decoding import BLOCK, most_similar
+from neurobayes.ssp.decoding import most_similar
 from neurobayes.storage import Saveable, State
+from neurobayes.threads import in_threads
 from neurobayes.validation import as_bounds, as_count, as_rows, as_weights, check_choice
 
 MAX_DIMENSIONS = 2**20 + 1
 MAX_COLUMNS = 32
+CACHED_VALUES = 2**17  # encoded at once: they stay in the second-level cache
 LATTICE_GAP = 2  # length scales between the box and its next copy, so that the edges differ
 DEFAULT_LENGTH_SCALES = 10  # across the box, when neither a length scale nor a size is given
 DEFAULT_DRAWN = 512  # frequencies, where no lattice sets their number
@@ -142,10 +144,16 @@ class SSPSpace(Saveable):
         """The SSP of each row of `points`, shape (rows, dimensions)."""
         rows = as_rows(points, "points", len(self.bounds))
         vectors = np.empty((len(rows), self.dimensions))
-        step = max(1, BLOCK // 16 // self.dimensions)
-        for start in range(0, len(rows), step):
-            angles = rows[start : start + step] @ self.frequencies.T
-            vectors[start : start + step] = self.from_spectrum(np.exp(1j * angles))
+        step = max(1, CACHED_VALUES // self.dimensions)
+        # The fixed bins turn at frequency 0.
+        cycles = np.zeros((len(self.bounds), self.dimensions // 2 + 1))
+        cycles[:, 1 : len(self.frequencies) + 1] = self.frequencies.T / (2 * np.pi)
+
+        def fill(start: int) -> None:
+            bins = fourier.phasors(np.dot(rows[start : start + step], cycles))
+            np.fft.irfft(bins, self.dimensions, out=vectors[start : start + step])
+
+        list(in_threads(fill, range(0, len(rows), step)))
         return vectors
 
     def from_spectrum(self, spectrum: np.ndarray, constant: float = 1.0) -> np.ndarray:

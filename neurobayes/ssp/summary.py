@@ -12,7 +12,7 @@ import numpy as np
 from neurobayes.errors import InputError
 
 # Points kept, by number of columns. Cells this many stay far smaller than any kernel.
-CAPACITY = {1: 2**14, 2: 2**16, 3: 2**17, 4: 2**17}
+CAPACITY = {1: 2**13, 2: 2**16, 3: 2**17, 4: 2**17}
 SAMPLE_CAPACITY = 2**16  # in more columns cells would be too coarse, so rows are sampled
 FINEST_CELL = 2.0**-26  # of a column's spread; rows closer than this count as equal
 GOLDEN = -7046029254386353131  # 2**64 over the golden ratio, as a signed integer
@@ -132,7 +132,7 @@ def _pooled(
 
     def fits(rows: np.ndarray, level: int, room: int) -> bool:
         table[:] = 0
-        scale = 1 / cell_at(level)
+        scale = tuple(1 / cell_at(level))
         return _pool(rows, shares, squares, tuple(origin), scale, table, table.view(np.int64), room)
 
     # The pilot finds the level by bisection, so that all rows are usually read only once.
@@ -158,30 +158,35 @@ def _pool(
     shares: np.ndarray,
     squares: np.ndarray,
     origin: tuple[float, ...],
-    scale: np.ndarray,
+    scale: tuple[float, ...],
     table: np.ndarray,
     keys: np.ndarray,
     room: int,
 ) -> bool:
     """Add points to a hash table of rows (key, share, square, moments), while there is `room`."""
-    mask, stride = len(table) - 1, int(len(shares) > 1)
-    shift = 64 - round(np.log2(len(table)))
+    # Unsigned indices into flat arrays spare Numba its checks for negative ones.
+    n_axes, mask = len(origin), np.uint64(len(table) - 1)
+    values, sums, names = points.reshape(-1), table.reshape(-1), keys.reshape(-1)
+    stride, shift = int(len(shares) > 1), np.uint64(64 - round(np.log2(len(table))))
+    one, width = np.uint64(1), np.uint64(3 + n_axes)
     for row in range(len(points)):
         key = 0
-        for axis in range(len(origin)):
-            position = min(max((points[row, axis] - origin[axis]) * scale[axis], -4e18), 4e18)
-            key = (key + int(np.floor(position))) * GOLDEN
-        slot = (key >> shift) & mask  # Fibonacci hashing: the top bits spread neighbours evenly
-        while keys[slot, 0] != key and table[slot, 1] != 0:
-            slot = (slot + 1) & mask
-        if table[slot, 1] == 0:
+        for axis in range(n_axes):
+            offset = values[np.uint64(row * n_axes + axis)] - origin[axis]
+            key = (key + int(np.floor(min(max(offset * scale[axis], -4e18), 4e18)))) * GOLDEN
+        slot = np.uint64(key) >> shift  # Fibonacci hashing: the top bits spread neighbours evenly
+        while names[slot * width] != key and sums[slot * width + one] != 0:
+            slot = (slot + one) & mask
+        first = slot * width
+        if sums[first + one] == 0:
             room -= 1
             if room < 0:
                 return False
-            keys[slot, 0] = key
-        share = shares[row * stride]
-        table[slot, 1] += share
-        table[slot, 2] += squares[row * stride]
-        for axis in range(len(origin)):
-            table[slot, 3 + axis] += share * (points[row, axis] - origin[axis])
+            names[first] = key
+        share = shares[np.uint64(row * stride)]
+        sums[first + one] += share
+        sums[first + one + one] += squares[np.uint64(row * stride)]
+        for axis in range(n_axes):
+            offset = values[np.uint64(row * n_axes + axis)] - origin[axis]
+            sums[first + np.uint64(3 + axis)] += share * offset
     return True

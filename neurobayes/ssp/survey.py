@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neurobayes.ssp.fourier import phasors
 from neurobayes.ssp.summary import Summary
 
 BULK = 0.05  # share of each column, on either side, that may lie outside the box
@@ -138,7 +139,7 @@ class _Column:
         heaps = heaps[heaps < np.ptp(self.between(0.25)) / 2]
         shares = self.shares * self._value_damping()
         offsets = self.values - self.values[shares.argmax()]
-        favour = np.cos(2 * np.pi * offsets / heaps[:, None]) @ shares
+        favour = phasors(offsets / heaps[:, None]).real @ shares
         return float(heaps[favour > HEAPING + 2.5 / np.sqrt(self.counts.sum())].max(initial=step))
 
     def is_rounded(self) -> bool:
