@@ -161,7 +161,7 @@ def _real_tables(folder: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def information(n_runs: int) -> pd.DataFrame:
-    """The largest errors over the runs, on 5,000 rows of two correlated normal columns."""
+    """The median and largest errors over the runs, on 5,000 rows of two correlated normal columns."""
     results = {}
     for rho in (0, 0.3, -0.7, 0.9, 0.99):
         shared, errors = -np.log1p(-(rho**2)) / 2, []
@@ -172,7 +172,7 @@ def information(n_runs: int) -> pd.DataFrame:
             entropy = density.entropy() - (np.log(2 * np.pi * np.e) - shared)
             correlation = np.corrcoef(density.sample(10**5).T)[0, 1] - rho
             errors.append((entropy, density.mutual_information(0, 1) - shared, correlation))
-        results[rho] = np.abs(errors).max(axis=0)
+        results[rho, "median"], results[rho, "largest"] = np.quantile(np.abs(errors), [0.5, 1], 0)
     return pd.DataFrame(results, ["entropy", "mutual information", "correlation"]).T
 
 

@@ -56,7 +56,7 @@ def step_time(sim: nengo.Simulator) -> Seconds:
 def cases() -> Iterator[Case]:
     stock_models = {
         "spa.Bind(16)": spa_bind(16),
-        "integrator, 1,000 neurons": integrator(1000),
+        "integrator, 500 neurons": integrator(500),
         "PES channel, 400 neurons": pes_channel(400),
     }
     for whose, networks in (("ours", our_networks()), ("stock models", stock_models.items())):

@@ -127,7 +127,7 @@ def _cells(grid: Any, seeds: int | Iterable[int], backends: str | Iterable[str])
     for cell in cells:
         if not isinstance(cell.setting, Mapping):
             raise InputError(f"grid must be a dict of lists or a list of dicts, not {grid!r}")
-        _check_names(cell.setting, RESERVED, "grid")
+        _check_names(cell.setting, set(RESERVED) - {"neurons"}, "grid")  # also an option of compare
     return cells
 
 
@@ -217,5 +217,6 @@ def _frame(cells: list[_Cell], rows: dict[int, Row]) -> pd.DataFrame:
     keys = pd.DataFrame([{**c.setting, "seed": c.seed, "backend": c.backend} for c in cells])
     found = pd.DataFrame([rows[i] for i in range(len(cells))])
     measured = [name for name in found if name not in RESERVED]
-    first = [name for name in keys if name not in RESERVED] + ["seed", "backend"]
-    return keys[first].join(found.reindex(columns=[*measured, *SUMMARY_COLUMNS, "failure"]))
+    first = [name for name in keys if name not in ("seed", "backend")] + ["seed", "backend"]
+    results = [name for name in (*measured, *SUMMARY_COLUMNS, "failure") if name not in first]
+    return keys[first].join(found.reindex(columns=results))
