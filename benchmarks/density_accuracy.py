@@ -161,7 +161,7 @@ def _real_tables(folder: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def information(n_runs: int) -> pd.DataFrame:
-    """The median and largest errors over the runs, on 5,000 rows of two correlated normal columns."""
+    """The median and largest errors, on 5,000 rows of two correlated normal columns."""
     results = {}
     for rho in (0, 0.3, -0.7, 0.9, 0.99):
         shared, errors = -np.log1p(-(rho**2)) / 2, []

@@ -123,7 +123,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     table = results.pivot_table("error", ["varied", *AXES], "backend")
     print(
         "Mean Hellinger distance",
-        *(t.round(3).to_string() for t in (steps, table, losses)),
+        *(t.round(3).to_string(na_rep="too large") for t in (steps, table, losses)),
         sep="\n",
     )
     plot(steps, results, losses).savefig(options.out, dpi=150)

@@ -45,13 +45,21 @@ class Query:
 
     @classmethod
     def checked(
-        cls, density: Density, query: str, given: Any, columns: Any, a: Any, b: Any, n_points: Any
-    ) -> "Query":
-        """The query that a user's keywords describe."""
+        cls,
+        density: Density,
+        query: str = "pdf",
+        given: Any = None,
+        columns: Any = None,
+        a: Any = None,
+        b: Any = None,
+        n_points: Any = None,
+        **rest: Any,
+    ) -> tuple["Query", dict[str, Any]]:
+        """The query that a user's keywords describe, and the keywords left for its network."""
         check_choice(query, "query", QUANTITIES)
         known = [] if given is None or not np.size(given) else density.column_indices(given)
-        rest = [each for each in range(density.n_features_in_) if each not in known]
-        read = rest if columns is None else density.column_indices(columns)
+        free = [each for each in range(density.n_features_in_) if each not in known]
+        read = free if columns is None else density.column_indices(columns)
         groups: tuple[list[int], ...] = ()
         if query == "mutual_information":
             groups = _groups(density, read, a, b)
@@ -64,7 +72,7 @@ class Query:
             raise InputError(
                 "each column can be given or read out only once, and at least one must be read out"
             )
-        return cls(density, query, known, read, groups, n_points)
+        return cls(density, query, known, read, groups, n_points), rest
 
     def narrowed(self) -> "Query":
         """The same query of a density with fewer columns, unless a network can drop them itself."""
@@ -96,7 +104,7 @@ class Query:
         self,
         stored: bool = True,
         precision: float = 1.0,
-        max_frequencies: int = ranges.MAX_FREQUENCIES,
+        max_frequencies: int | None = None,
         **kwargs: Any,
     ) -> Inference:
         """The network that answers it. Unless `stored` is False, it comes with the memory."""
@@ -105,9 +113,15 @@ class Query:
             entropies = [(1, self.groups[0]), (1, self.groups[1]), (-1, self.columns)]
         elif self.name == "entropy":
             entropies = [(1, self.columns)]
+        if max_frequencies is None:
+            line = len(self.given + self.columns) == 1
+            max_frequencies = ranges.LINE_FREQUENCIES if line else ranges.MAX_FREQUENCIES
         limit = as_count(max_frequencies, "max_frequencies")
+        memories = ranges.of_density(density, self.given, self.columns, limit)
+        memories = ranges.compacted(memories) if stored else memories
+        ranges.check_port(memories.space)
         network = Inference(
-            ranges.of_density(density, self.given, self.columns, limit),
+            memories,
             self.columns,
             ranges.grid_shape(density.space_, self.columns, self.n_points),
             self.given,
@@ -118,50 +132,31 @@ class Query:
         )
         if stored:
             with network:
-                memory = nengo.Node(density.memory_, label="stored memory")
+                memory = nengo.Node(memories.examples[0], label="stored memory")
                 nengo.Connection(memory, network.memory, synapse=None)
         return network
 
 
-def network(
-    density: Density,
-    query: str = "pdf",
-    given: Any = None,
-    columns: Any = None,
-    a: Any = None,
-    b: Any = None,
-    n_points: Any = None,
-    **options: Any,
-) -> Inference:
+def network(density: Density, **options: Any) -> Inference:
     """The network for a query. `neurobayes.build` describes the keywords."""
-    asked = Query.checked(density, query, given, columns, a, b, n_points)
-    return asked.narrowed().network(**options)
+    asked, rest = Query.checked(density, **options)
+    return asked.narrowed().network(**rest)
 
 
-def plan(
-    density: Density,
-    inputs: ArrayLike | None,
-    query: str = "pdf",
-    given: Any = None,
-    columns: Any = None,
-    a: Any = None,
-    b: Any = None,
-    n_points: Any = None,
-    **options: Any,
-) -> Plan:
+def plan(density: Density, inputs: ArrayLike | None, **keywords: Any) -> Plan:
     """The plan for asking a query once for each row of `inputs`."""
-    whole = Query.checked(density, query, given, columns, a, b, n_points)
+    whole, options = Query.checked(density, **keywords)
     asked, names = whole.narrowed(), getattr(density, "feature_names_in_", None)
     labels = (
         [f"column {each}" for each in range(density.n_features_in_)] if names is None else names
     )
     rows = _rows(inputs, whole.given, names)
     grid = None
-    if query in ("pdf", "marginal"):
-        grid = ranges.grid(asked.density.space_, asked.columns, n_points)
+    if asked.name in ("pdf", "marginal"):
+        grid = ranges.grid(asked.density.space_, asked.columns, asked.n_points)
         as_count(len(rows), "the number of inputs", limit=MAX_ANSWER_VALUES // len(grid))
     question = Question(
-        QUANTITIES[query],
+        QUANTITIES[asked.name],
         rows,
         np.array([asked.answer(row, grid) for row in rows]),
         metrics.NATS if grid is None else metrics.HELLINGER,

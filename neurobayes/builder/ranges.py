@@ -15,6 +15,7 @@ from neurobayes.ssp.space import SSPSpace
 from neurobayes.validation import as_count
 
 MAX_FREQUENCIES = 700  # that get neurons: about what one chip holds when conditioning
+LINE_FREQUENCIES = 256  # the same for a density of one column, where each reaches every point
 MAX_DIMENSIONS = 2**14 + 1  # of a memory that arrives on a port
 EXAMPLES = 32  # of the memories in a space
 CONDITIONS = 512  # examples of the values that may be given
@@ -22,6 +23,7 @@ CONDITIONS = 512  # examples of the values that may be given
 # number in all that defaults keep to where they can.
 GRIDS = {1: (3, 40, 512), 2: (2, 16, 2500), 3: (1.3, 8, 8000)}
 LEAST_PER_HALF_WAVE = 1.1  # below 1 a grid would miss whole peaks
+MOST_EXCESS = 2  # times the usual number: that still resolves the frequencies that get neurons
 MAX_GRID_POINTS = 2**16
 FLAT_TAIL_COLUMNS = 3
 
@@ -29,7 +31,6 @@ FLAT_TAIL_COLUMNS = 3
 def of_density(density: Density, given: list[int], columns: list[int], limit: int) -> MemoryRange:
     """The range of this density's memory, and of others fitted to data like its own."""
     space, used = density.space_, given + columns
-    as_count(space.dimensions, "the dimensions of a spiking density", limit=MAX_DIMENSIONS)
     others = np.delete(grids.widths(space.bounds), used)
     floor = 0.0
     if density.n_features_in_ <= FLAT_TAIL_COLUMNS:
@@ -48,9 +49,30 @@ def of_density(density: Density, given: list[int], columns: list[int], limit: in
     return MemoryRange(space, density.memory_[None], spread, kept, share * density.scale_, rule)
 
 
+def compacted(memory: MemoryRange) -> MemoryRange:
+    """The same range, in a space that has only the frequencies that get neurons."""
+    whole, kept = memory.space, memory.kept
+    if not 0 < len(kept) < len(whole.frequencies):
+        return memory
+    space = SSPSpace.from_frequencies(whole.frequencies[kept], whole.bounds)
+    (example,) = memory.examples
+    bins = np.fft.rfft(example)
+    constant = (bins[0] + bins[len(whole.frequencies) + 1 :].sum()).real
+    examples = space.from_spectrum(bins[None, 1 + kept], constant)
+    scale = memory.scale * space.dimensions / whole.dimensions
+    return MemoryRange(
+        space, examples, memory.spread[kept], np.arange(len(kept)), scale, memory.rule
+    )
+
+
+def check_port(space: SSPSpace) -> None:
+    """Refuse a space whose memories are too long to arrive on a port."""
+    as_count(space.dimensions, "the dimensions of a memory on a port", limit=MAX_DIMENSIONS)
+
+
 def of_space(space: SSPSpace, items: int) -> MemoryRange:
     """The range of any bundle in `space`, with the crosstalk of `items` - 1 others."""
-    as_count(space.dimensions, "the dimensions of a spiking density", limit=MAX_DIMENSIONS)
+    check_port(space)
     rng, count = np.random.default_rng(0), len(space.frequencies)
     points = space.encode(
         rng.uniform(space.bounds[:, 0], space.bounds[:, 1], size=(EXAMPLES, len(space.bounds)))
@@ -92,6 +114,7 @@ def grid_shape(space: SSPSpace, columns: list[int], n_points: Any) -> list[int]:
         usual, fewest, most = GRIDS[len(columns)]
         waves = (grids.widths(space.bounds) / space.half_wavelengths())[columns]
         each = np.clip((most / waves.prod()) ** (1 / len(columns)), LEAST_PER_HALF_WAVE, usual)
+        each = min(each, (MOST_EXCESS * most / waves.prod()) ** (1 / len(columns)))
         n_points = [max(math.ceil(each * count), fewest) for count in waves]
     return list(grids.as_shape(n_points, len(columns), MAX_GRID_POINTS))
 

@@ -141,3 +141,16 @@ def test_any_memory_of_a_space_is_read(backend):
 def test_bad_queries_are_named(penguins, inputs, options, cause):
     with pytest.raises(nb.InputError, match=cause):
         nb.compare(penguins, inputs, **options)
+
+
+def test_the_default_grid_fits_however_fine_the_density():
+    density = nb.Density(length_scale=0.004).fit(np.random.default_rng(0).random((50, 2)))
+    assert 4000 < len(nb.compare(density, backends="exact").grid) < 6000
+
+
+def test_a_memory_too_long_for_a_chip_keeps_its_strongest_frequencies():
+    rows = np.random.default_rng(0).normal(size=10**5)
+    report = nb.compare(nb.Density(length_scale=4e-4).fit(rows), backends="nengo")
+    assert "256 of" in report.notes[0]
+    truth = np.exp(-(report.grid.T**2) / 2)
+    assert hellinger(report["nengo"].output, truth) < 0.05
