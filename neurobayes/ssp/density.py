@@ -101,7 +101,8 @@ class Density(DensityMixin, BaseEstimator, Saveable):
     def merge(self, other: "Density") -> Self:
         """A new density, with this one's settings, of the rows of both."""
         other = self._aligned(other)
-        rows = summary.combine(self._history(), other._history(), self.seed)
+        scales = Settings.checked(self.n_features_in_, self.get_params()).length_scale
+        rows = summary.combine(self._history(), other._history(), self.seed, scales)
         return type(self)(**self.get_params())._refitted(rows, self._names)
 
     def convolve(self, other: "Density") -> Self:
@@ -256,12 +257,12 @@ class Density(DensityMixin, BaseEstimator, Saveable):
         if not rows.size:
             raise InputError(f"data must have at least one row and column, not shape {rows.shape}")
         as_count(rows.shape[1], "the number of columns", limit=MAX_COLUMNS)
-        seed = as_count(self.seed, "seed", minimum=0)
-        tables.check_within(rows, tables.hard_bounds(self.bounds, rows.shape[1]), names)
-        seen = summary.summarise(rows, checked, seed)
-        return self._refitted(
-            seen if earlier is None else summary.combine(earlier, seen, seed), names
-        )
+        settings = Settings.checked(rows.shape[1], self.get_params())
+        tables.check_within(rows, settings.bounds, names)
+        seen = summary.summarise(rows, checked, settings.seed, settings.length_scale)
+        if earlier is not None:
+            seen = summary.combine(earlier, seen, settings.seed, settings.length_scale)
+        return self._refitted(seen, names)
 
     def _refitted(self, rows: Summary, names: np.ndarray | None) -> Self:
         settings = Settings.checked(len(rows.cell), self.get_params())

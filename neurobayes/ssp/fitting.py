@@ -19,6 +19,7 @@ from neurobayes.ssp.summary import Summary
 from neurobayes.ssp.survey import survey, without_stragglers
 
 SHORT_LATTICE = 0.7  # share of the kernel's band below which a lattice is in doubt
+WIDEST_CELL = 1.5  # length scales; a finer kernel would draw the cells as a comb
 WIDENINGS = 1.5 ** np.arange(8)  # tried in turn, as few drawn frequencies carry only a wide kernel
 
 
@@ -29,6 +30,11 @@ def fit(summary: Summary, settings: Settings) -> Distribution:
     data = survey(summary, keep_all=settings.fixed_box)
     layout = Layout(data, settings)
     if settings.length_scale is not None:
+        if (summary.cell > WIDEST_CELL * settings.length_scale).any():
+            raise LimitError(
+                "length_scale is finer than the cells that so many rows are pooled in: "
+                f"{(summary.cell / WIDEST_CELL).tolist()} or more would fit"
+            )
         kernel = Kernel.upright(settings.length_scale, SHARPNESS[name])
         return _Fit(summary, layout).as_given(kernel)
     smoothing = Smoothing(data, layout.extent, layout.mirrored)

@@ -13,6 +13,7 @@ from neurobayes.errors import InputError
 
 # Points kept, by number of columns. Cells this many stay far smaller than any kernel.
 CAPACITY = {1: 2**13, 2: 2**16, 3: 2**17, 4: 2**17}
+FINE_CAPACITY = 2**20  # in up to three columns, for a given length scale that needs smaller cells
 SAMPLE_CAPACITY = 2**16  # in more columns cells would be too coarse, so rows are sampled
 FINEST_CELL = 2.0**-26  # of a column's spread; rows closer than this count as equal
 GOLDEN = -7046029254386353131  # 2**64 over the golden ratio, as a signed integer
@@ -41,22 +42,24 @@ class Summary:
         return Summary(self.points[chosen], shares, squares, float(self.total * share), self.cell)
 
 
-def summarise(rows: np.ndarray, weights: np.ndarray | None, seed: int) -> Summary:
-    """The summary of `rows`."""
+def summarise(
+    rows: np.ndarray, weights: np.ndarray | None, seed: int, scales: np.ndarray | None = None
+) -> Summary:
+    """The summary of `rows`, fine enough for a kernel of `scales` if that can be."""
     cell = np.zeros(rows.shape[1])
     if weights is None:
         share = np.full(1, 1 / len(rows))
-        return _bounded(rows, share, share**2, float(len(rows)), cell, seed)
+        return _bounded(rows, share, share**2, float(len(rows)), cell, seed, scales)
     if not weights.any():
         raise InputError("weights must not all be zero")
     if not weights.all():
         rows, weights = rows[weights > 0], weights[weights > 0]
     shares = weights / weights.max()
     shares /= shares.sum()
-    return _bounded(rows, shares, shares**2, float(weights.sum()), cell, seed)
+    return _bounded(rows, shares, shares**2, float(weights.sum()), cell, seed, scales)
 
 
-def combine(a: Summary, b: Summary, seed: int) -> Summary:
+def combine(a: Summary, b: Summary, seed: int, scales: np.ndarray | None = None) -> Summary:
     """The summary of the rows of both."""
     total = a.total + b.total
     parts = [(part, part.total / total) for part in (a, b)]
@@ -67,6 +70,7 @@ def combine(a: Summary, b: Summary, seed: int) -> Summary:
         total,
         np.maximum(a.cell, b.cell),
         seed,
+        scales,
     )
 
 
@@ -89,6 +93,7 @@ def _bounded(
     total: float,
     cell: np.ndarray,
     seed: int,
+    scales: np.ndarray | None,
 ) -> Summary:
     """A summary within capacity. `shares` and `squares` may hold one value for all points."""
     extremes = _extremes(points)
@@ -96,7 +101,12 @@ def _bounded(
         raise InputError(f"data has values past ±{LARGEST_VALUE:g}: rescale it")
     capacity = CAPACITY.get(len(cell), SAMPLE_CAPACITY)
     if len(points) > capacity and len(cell) in CAPACITY:
-        return _pooled(np.ascontiguousarray(points), shares, squares, total, cell, extremes)
+        rows = np.ascontiguousarray(points)
+        pooled = _pooled(rows, shares, squares, total, cell, extremes, capacity)
+        if scales is None or len(cell) > 3 or (2 * pooled.cell <= scales).all():
+            return pooled
+        if len(points) > (capacity := FINE_CAPACITY):
+            return _pooled(rows, shares, squares, total, cell, extremes, capacity)
     shares, squares = (np.broadcast_to(values, len(points)) for values in (shares, squares))
     kept, new_shares = thin(shares, capacity, seed)
     new_squares = squares[kept] * (new_shares / shares[kept]) ** 2
@@ -115,9 +125,9 @@ def _pooled(
     total: float,
     least: np.ndarray,
     extremes: np.ndarray,
+    capacity: int,
 ) -> Summary:
     """Pool points in the finest cells, no smaller than `least`, that stay within capacity."""
-    capacity = CAPACITY[len(least)]
     pilot = points[:: max(1, len(points) // (2 * capacity))].copy()
     low, middle, high = np.quantile(pilot[:: len(pilot) // 512], [0.1, 0.5, 0.9], axis=0)
     spread = np.where(high > low, high - low, extremes[1] - extremes[0])

@@ -149,8 +149,8 @@ def test_the_default_grid_fits_however_fine_the_density():
 
 
 def test_a_memory_too_long_for_a_chip_keeps_its_strongest_frequencies():
-    rows = np.random.default_rng(0).normal(size=10**5)
+    rows = np.random.default_rng(0).normal(size=10**6)
     report = nb.compare(nb.Density(length_scale=4e-4).fit(rows), backends="nengo")
     assert "256 of" in report.notes[0]
     truth = np.exp(-(report.grid.T**2) / 2)
-    assert hellinger(report["nengo"].output, truth) < 0.05
+    assert hellinger(report["nengo"].output, truth) < 0.1

@@ -175,3 +175,8 @@ def test_an_outlier_does_not_blur_the_bulk():
     density = nb.Density().fit(np.append(np.random.default_rng(0).normal(size=1000), 1e6))
     x = np.linspace(-3, 3, 25)
     assert density.pdf(x) == pytest.approx(stats.norm.pdf(x), abs=0.04)
+
+
+def test_a_fine_length_scale_does_not_draw_the_cells_of_a_large_table():
+    rows, x = np.random.default_rng(0).normal(size=2 * 10**6), np.linspace(-0.1, 0.1, 999)
+    assert nb.Density(length_scale=5e-4).fit(rows).pdf(x) == pytest.approx(0.4, abs=0.1)
