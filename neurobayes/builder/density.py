@@ -146,6 +146,8 @@ def network(density: Density, **options: Any) -> Inference:
 def plan(density: Density, inputs: ArrayLike | None, **keywords: Any) -> Plan:
     """The plan for asking a query once for each row of `inputs`."""
     whole, options = Query.checked(density, **keywords)
+    if "stored" in options:
+        raise InputError("stored is an option of build: compare always supplies the memory")
     asked, names = whole.narrowed(), getattr(density, "feature_names_in_", None)
     labels = (
         [f"column {each}" for each in range(density.n_features_in_)] if names is None else names
@@ -166,7 +168,7 @@ def plan(density: Density, inputs: ArrayLike | None, **keywords: Any) -> Plan:
     )
 
     def circuitry() -> Circuitry:
-        net = asked.network(True, **options)
+        net = asked.network(**options)
         notes = (*_truncation(asked, net), *_unlikely(asked, rows))
         return Circuitry(net, rows, SETTLE, WINDOW, net.readout, host=asked.host, notes=notes)
 

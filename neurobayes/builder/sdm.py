@@ -56,6 +56,8 @@ def plan(
     check_choice(query, "query", QUANTITIES)
     if inputs is None or not len(queries := as_bits(inputs, "queries", sdm.n_bits)):
         raise InputError("inputs must hold at least one query")
+    if "banks" in options:
+        raise InputError("banks is an option of build: compare makes as many as its writes need")
     after, rows = sdm, None
     if writes is not None:
         addresses, contents = writes if isinstance(writes, tuple) else (writes, None)
