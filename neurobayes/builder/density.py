@@ -57,6 +57,7 @@ class Query:
     ) -> tuple["Query", dict[str, Any]]:
         """The query that a user's keywords describe, and the keywords left for its network."""
         check_choice(query, "query", QUANTITIES)
+        density.column_indices(0)  # which refuses a density that is not fitted
         known = [] if given is None or not np.size(given) else density.column_indices(given)
         free = [each for each in range(density.n_features_in_) if each not in known]
         read = free if columns is None else density.column_indices(columns)
@@ -108,7 +109,7 @@ class Query:
         **kwargs: Any,
     ) -> Inference:
         """The network that answers it. Unless `stored` is False, it comes with the memory."""
-        density, entropies = self.density, []
+        density, entropies = self.density.as_one_memory(), []
         if self.groups:
             entropies = [(1, self.groups[0]), (1, self.groups[1]), (-1, self.columns)]
         elif self.name == "entropy":
@@ -123,7 +124,7 @@ class Query:
         network = Inference(
             memories,
             self.columns,
-            ranges.grid_shape(density.space_, self.columns, self.n_points),
+            ranges.grid_shape(self.density.space_, self.columns, self.n_points),
             self.given,
             ranges.conditions(density, self.given),
             entropies,
@@ -196,7 +197,9 @@ def _rows(inputs: ArrayLike | None, given: list[int], names: np.ndarray | None) 
 
 def _truncation(query: Query, network: Inference) -> Sequence[str]:
     limit = network.size[1] if network.size else 0
-    lost, needed = ranges.truncation(query.density, query.given + query.columns, limit)
+    lost, needed = ranges.truncation(
+        query.density.as_one_memory(), query.given + query.columns, limit
+    )
     if needed <= limit:
         return ()
     return (

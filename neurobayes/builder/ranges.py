@@ -25,18 +25,14 @@ GRIDS = {1: (3, 40, 512), 2: (2, 16, 2500), 3: (1.3, 8, 8000)}
 LEAST_PER_HALF_WAVE = 1.1  # below 1 a grid would miss whole peaks
 MOST_EXCESS = 2  # times the usual number: that still resolves the frequencies that get neurons
 MAX_GRID_POINTS = 2**16
-FLAT_TAIL_COLUMNS = 3
 
 
 def of_density(density: Density, given: list[int], columns: list[int], limit: int) -> MemoryRange:
     """The range of this density's memory, and of others fitted to data like its own."""
     space, used = density.space_, given + columns
     others = np.delete(grids.widths(space.bounds), used)
-    floor = 0.0
-    if density.n_features_in_ <= FLAT_TAIL_COLUMNS:
-        floor = (
-            density.tail_mass_ * density.tail_pdf([space.bounds.mean(axis=1)])[0] * others.prod()
-        )
+    centre = space.bounds.mean(axis=1)
+    floor = density.tail_mass_ * density.tail_pdf([centre])[0] * others.prod()
     squared = density.squared_
     share = (1 - density.tail_mass_) ** (0.5 if squared else 1)
     # A condition's slice is divided by its mass. Any other density finds its own ξ.

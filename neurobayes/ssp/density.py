@@ -136,8 +136,8 @@ class Density(DensityMixin, BaseEstimator, Saveable):
         return self._fitted.logpdf(self._rows(points, "points"))
 
     def tail_pdf(self, points: ArrayLike) -> np.ndarray:
-        """The broad density that has `tail_mass_` of the mass. Up to three columns it is flat
-        over the box."""
+        """The broad density that has `tail_mass_` of the mass. Unless the fit had more than
+        three columns, it is flat over the box."""
         model = self._fitted
         cube = grids.to_cube(self._rows(points, "points"), model.box)
         return np.exp(model.tail.logpdf(cube) - model.log_volume)
@@ -181,6 +181,13 @@ class Density(DensityMixin, BaseEstimator, Saveable):
             return result
         # So few frequencies lie along these columns that their rows are better bundled afresh.
         return result._refitted(result._history(), result._names)
+
+    def as_one_memory(self) -> Self:
+        """Nearly the same density, with any normal part of its tail moved into `memory_`."""
+        if not self._fitted.tail.bell_share:
+            return self
+        model, columns = operations.with_flat_tail(self._fitted), list(range(self.n_features_in_))
+        return self._derived(model, columns, self._summary, refittable=False)
 
     def entropy(self) -> float:
         """The differential entropy, in nats."""

@@ -93,6 +93,26 @@ def marginal(model: Distribution, columns: list[int]) -> Distribution:
     )
 
 
+def with_flat_tail(model: Distribution) -> Distribution:
+    """Nearly the same distribution, with the normal part of its tail bundled into the series."""
+    mirrored, bell = model.series.mirrored, model.tail.bell
+    cycles = _band(model.series.cycles, mirrored)
+    cube, shares = _points_in_box(replace(model, tail_mass=0.0))
+    spread = phases.lengths(cycles, bell.covariance)
+    normal = np.exp(-2 * (np.pi * spread) ** 2 - 2j * np.pi * (cycles @ bell.mean))
+    in_core, in_bell = 1 - model.tail_mass, model.tail_mass * model.tail.bell_share
+    spectrum = in_core * bundle(cycles, cube, shares, mirrored) + in_bell * normal
+    series = _trimmed(cycles, spectrum / (in_core + in_bell), mirrored)
+    return Distribution(
+        model.box,
+        readouts.normalised(series, False, bell),
+        False,
+        replace(model.tail, bell_share=0.0),
+        model.tail_mass - in_bell,
+        model.length_scale,
+    )
+
+
 def sum_of(a: Distribution, b: Distribution) -> Distribution:
     """The distribution of X + Y: both memories, encoded on one wider lattice, and bound."""
     box = a.box + b.box

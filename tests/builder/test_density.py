@@ -154,3 +154,14 @@ def test_a_memory_too_long_for_a_chip_keeps_its_strongest_frequencies():
     assert "256 of" in report.notes[0]
     truth = np.exp(-(report.grid.T**2) / 2)
     assert hellinger(report["nengo"].output, truth) < 0.1
+
+
+def test_the_normal_tail_of_a_wide_table_is_part_of_the_spiking_answer(backend):
+    density = nb.Density().fit(TABLE)
+    report = nb.compare(density, [[190], [215]], given=[2], columns=[0], backends=backend)
+    assert density.tail_mass_ > 0.05 and report[backend].errors.max() < 0.04
+
+
+def test_an_unfitted_density_is_refused():
+    with pytest.raises(nb.InputError, match="fit"):
+        nb.build(nb.Density())

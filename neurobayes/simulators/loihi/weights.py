@@ -67,10 +67,10 @@ def chip_weights(population: Population, inputs: Signal) -> ChipWeights:
 
 def _shared_unit(population: Population, weights: sparse.csr_array, bias: np.ndarray) -> float:
     """The finest unit at which the bias and the current fit their registers."""
-    largest = float(np.abs(weights.data).max(initial=1e-3))
     current = (population.gain * population.max_input).max()
     load = max(np.abs(bias).max() / discretize.BIAS_MAX, current / 2**discretize.U_BITS)
     finest = 1.01 * load * CURRENT_PER_WEIGHT * _charge_per_input(population.tau)
+    largest = float(np.abs(weights.data).max()) if weights.nnz else finest
     return largest / np.clip(np.floor(largest / finest), 1, MAX_WEIGHT)
 
 
