@@ -126,7 +126,7 @@ def test_rounded_data_gives_no_comb():
 
 def test_it_works_in_pipelines_and_searches():
     steps = make_pipeline(StandardScaler(), nb.Density())
-    search = GridSearchCV(steps, {"density__length_scale": [0.02, 1.0, 20]}, cv=3)
+    search = GridSearchCV(steps, {"density__length_scale": [0.1, 1.0, 20]}, cv=3)
     assert search.fit(correlated(300, 0.3)).best_params_ == {"density__length_scale": 1.0}
 
 
