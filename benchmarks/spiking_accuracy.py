@@ -19,11 +19,11 @@ from benchmarks import stock_chain
 from benchmarks.kalman import distance, linear_track, unit_normal
 from benchmarks.stepping import fed
 from models import letters, property_induction
+from neurobayes.builder.density import SETTLE, WINDOW
 from neurobayes.builder.metrics import relative
 
 BACKENDS = ("nengo", "loihi")
 N_CONDITIONS = 32
-SETTLE, WINDOW = 200, 300
 
 
 def tables(folder: Path | None) -> Iterator[tuple[str, nb.Density]]:

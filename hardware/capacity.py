@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.stats import binom
 
 import neurobayes as nb
+from neurobayes.simulators.loihi.capacity import CORES_PER_CHIP
 
 CHIPS = (1, 2, 8, 32)
-CORES_PER_CHIP = 128
 N_WRITES = 1000
 
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 import neurobayes as nb
 from models.studies import parser
+from neurobayes.builder.density import SETTLE, WINDOW
 from neurobayes.builder.metrics import hellinger
 
 HAUNTS = {
@@ -23,7 +24,6 @@ HAUNTS = {
 GARDEN = [(0, 10), (0, 10)]  # metres
 N_SIGHTINGS, SCATTER = 60, 0.45  # of each animal, in metres about its haunts
 LENGTH_SCALE = 0.8
-SETTLE, WINDOW = 200, 300  # steps
 
 
 def remember(seed: int, dimensions: int) -> tuple[nb.SSPSpace, spa.Vocabulary, spa.SemanticPointer]:

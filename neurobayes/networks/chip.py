@@ -13,7 +13,7 @@ from neurobayes.networks.population import enumerate_within
 from neurobayes.networks.signal import Signal
 
 SMOOTHING_LAG = 8.0  # steps: enough to keep a ladder on two neighbouring rungs
-CURVE_LAG = 14.0  # steps: the noise that is left would bend with the curve, and bias it
+CURVE_LAG = 14.0  # steps: shorter lets spike noise through, and longer loses small values
 KNOT_TAU = 0.07  # seconds; longer is more exact, but slower to follow a new input
 KNOT_RATE = 0.3  # spikes per step for each unit past a knot; lower saves spikes and adds noise
 FOLD_LAG = 2.0
@@ -82,10 +82,8 @@ class Chip(NeuronKind):
         self, x: Signal, by: Signal, low: float, high: float, largest: float, label: str
     ) -> Signal:
         # Place cells for the divisor each open one copy of x's spikes, weighted by 1 / divisor.
-        unit, step = (
-            low / 2,
-            min(weights.data[weights.data > 0].min() for weights in by.terms.values()),
-        )
+        unit = low / 2
+        step = min(weights.data[weights.data > 0].min() for weights in by.terms.values())
         if step > unit:  # Whole-number weights are exact on Loihi.
             unit = step / np.ceil(step / unit)
         edges = _half_octaves(high / unit)

@@ -96,11 +96,8 @@ def one_sided(
     signs = np.ones_like(widths)
     if most_debt is not None:
         spare = math.ceil(max(depth, GUARD) * top)
-        inner, outer, signs = (
-            np.pad(inner, (0, 2)),
-            np.pad(outer, (0, 2)),
-            np.append(signs, [1, -1]),
-        )
+        inner, outer = np.pad(inner, (0, 2)), np.pad(outer, (0, 2))
+        signs = np.append(signs, [1, -1])
         thresholds = np.append(thresholds, [lag * top + spare, most_debt + spare])
         widths, debt = np.append(widths, [spare, spare]), most_debt + GUARDED_STEPS * top
     values, rungs = enumerate_within(np.full(len(signal), len(widths)))
