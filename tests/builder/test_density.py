@@ -96,10 +96,13 @@ def test_each_stage_is_a_population_that_spikes(penguins, backend):
 
 
 def test_the_answer_comes_from_spikes(penguins, hold):
-    net = nb.build(penguins, given=[0])
-    net.unbound.bias = np.full(net.unbound.n_neurons, -1e12)
-    output = hold(net, {net.input: [[220]]}, net.output, "nengo")
-    assert hellinger(output, penguins.condition({0: 220}).pdf(net.grid)[None]) > 0.3
+    whole, silenced = (nb.build(penguins, given=[0]) for _ in range(2))
+    silenced.unbound.bias = np.full(silenced.unbound.n_neurons, -1e12)
+    exact = penguins.condition({0: 220}).pdf(whole.grid)[None]
+    right, wrong = (
+        hold(net, {net.input: [[220]]}, net.output, "nengo") for net in (whole, silenced)
+    )
+    assert hellinger(right, exact) < 0.03 and hellinger(wrong, exact) > 0.3
 
 
 def test_lif_neurons_halve_the_stock_chains_error_at_plausible_rates(penguins):

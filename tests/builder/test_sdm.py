@@ -87,8 +87,10 @@ def test_spiking_writes_add_to_what_is_stored(backend):
 def test_a_write_that_would_saturate_is_refused():
     with nb.build(nb.SDM(4, 16, 0), banks=1, max_content=7) as net:
         nengo.Connection(nengo.Node([1, 0, 1, 0, 7, 7, 7, 7, 1]), net.write, synapse=None)
+        probe = nengo.Probe(net.output)
     with nb.simulator(net) as sim:
         sim.run_steps(18 * net.write_steps)
+        assert sim.data[probe][-2:].mean(axis=0) == pytest.approx(18 * 7)
         with pytest.raises(nb.LimitError, match="more banks"):
             sim.run_steps(net.write_steps)
 
